@@ -1,0 +1,40 @@
+# The newest supported Python that really starts; a version manager's shim may exist and not run.
+PYTHON ?= $(shell for python in python3.14 python3 python3.13 python3.12 python3.11; do \
+	$$python -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && echo $$python && break; done)
+REGISTRY ?= registry
+OUT ?= dist/exchange
+BIN := .venv/bin
+PIP := $(BIN)/python -m pip --quiet --disable-pip-version-check
+
+.PHONY: exchange test lint lock
+
+exchange: .venv/.runtime
+	$(BIN)/acx build --registry "$(REGISTRY)" --out "$(OUT)" $(if $(SITE_URL),--site-url "$(SITE_URL)")
+
+test: .venv/.dev
+	$(BIN)/pytest --numprocesses auto
+
+lint: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+
+# Needs uv. Locks hold versions and hashes only, so they work behind any mirror.
+LOCK := uv pip compile --quiet --universal --python-version 3.11 --generate-hashes --no-header --no-annotate
+lock:
+	$(LOCK) pyproject.toml --group build --output-file requirements.lock
+	$(LOCK) pyproject.toml --group build --group dev --constraints requirements.lock --output-file requirements-dev.lock
+
+$(BIN)/python:
+	$(if $(PYTHON),,$(error Python 3.11 or newer was not found. Install it, or set PYTHON to its path))
+	$(PYTHON) -m venv .venv
+
+.venv/.runtime: requirements.lock pyproject.toml | $(BIN)/python
+	$(PIP) install --require-hashes --requirement requirements.lock
+	$(PIP) install --no-deps --no-build-isolation --editable .
+	@touch $@
+
+.venv/.dev: requirements-dev.lock .venv/.runtime
+	$(PIP) install --require-hashes --requirement requirements-dev.lock
+	@touch $@

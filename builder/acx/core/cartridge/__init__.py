@@ -1,0 +1,1 @@
+"""Cartridges: SQLite files whose ROM zone is signed through a manifest."""

@@ -1,0 +1,182 @@
+"""Open a cartridge's SQLite image in memory, read-only and with bounded work (SPEC 3.1, 3.2).
+
+The file's schema is the author's code. Nothing is selected until that schema is known to hold only
+plain tables, and every row is read once, by a full scan, so no index can tell a different story.
+"""
+
+import re
+import sqlite3
+from contextlib import closing
+from typing import Any, NamedTuple
+
+from acx.core import limits
+from acx.core.findings import LIMIT_EXCEEDED, Finding, RefusedError, Rule, quote
+
+NOT_A_CARTRIDGE = Rule("not-a-cartridge", "Check that this is the right file, and that it arrived whole.")
+FORMAT_VERSION = Rule("cartridge-version", "Upgrade this tool, or ask for a cartridge in format 1.")
+DAMAGED = Rule("cartridge-damaged", "Download or export the cartridge again.")
+BAD_TABLE = Rule("cartridge-table", "Export the cartridge again, with the tables of SPEC 3.2.")
+
+Row = dict[str, Any]
+
+# The first column identifies a row. A `?` marks a column that the standard's own DDL lacks.
+_TABLES = {
+    "cartridge": "key value",
+    "sqlar": "name mode mtime sz data",
+    "memory": "id zone artifact_fingerprint codebase_fingerprint payload oid created_at",
+    "objects": "source_ref oid kind canon zone sz",
+    "signatures": "sig_id target manifest_hash envelope keyid public_key_pem? alg created_at",
+    "attestations": "att_id type subject_oid media_type document status_url created_at",
+    "capabilities": "id json content_hash",
+    "acx_skill": "sqlar_path name description license compatibility skill_version body_tokens "
+    "content_sha256 resources ext schema_version",
+    "vectors": "memory_id zone embedding artifact_fingerprint",
+}
+_OPTIONAL_TABLES = {"capabilities", "acx_skill", "vectors"}
+_VEC0_TABLE = r"vectors_(?:info|chunks|rowids|auxiliary|vector_chunks\d\d)|sqlite_sequence"
+_INTEGER_COLUMNS = {"sz", "mode"}
+_UNREAD_COLUMNS = {"mtime", "body_tokens", "embedding"}
+_NULLABLE_COLUMNS = {"codebase_fingerprint", "public_key_pem", "subject_oid", "status_url", "data"}
+_NULLABLE_COLUMNS |= {"license", "compatibility", "skill_version", "ext", "artifact_fingerprint"}
+_STEP_BUDGET = 50_000_000
+
+
+class Container(NamedTuple):
+    tables: dict[str, list[Row]]
+    extras: list[str]
+    """Tables and columns that the standard does not define."""
+
+
+def open_container(data: bytes) -> Container:
+    """Read every known table, or raise `RefusedError`."""
+    _check_header(data)
+    if data[18:20] == b"\2\2":
+        # A closed write-ahead database is complete, but SQLite cannot open that mode in memory.
+        data = data[:18] + b"\1\1" + data[20:]
+    try:
+        with closing(sqlite3.connect(":memory:", isolation_level=None)) as db:
+            db.deserialize(data)
+            _restrain(db)
+            return _read_tables(db)
+    except (sqlite3.Error, UnicodeDecodeError, MemoryError) as error:
+        if str(error) == "interrupted":
+            raise RefusedError(LIMIT_EXCEEDED("Reading the database takes too many steps.")) from None
+        raise RefusedError(DAMAGED(f"SQLite cannot read the file: {quote(str(error))}.")) from None
+
+
+def _check_header(data: bytes) -> None:
+    if len(data) > limits.CARTRIDGE_BYTES:
+        finding = LIMIT_EXCEEDED(f"The file is larger than {limits.CARTRIDGE_BYTES // limits.MIB} MiB.")
+    elif not data.startswith(b"SQLite format 3\0") or len(data) < 512:
+        finding = NOT_A_CARTRIDGE("The file is not a SQLite database.")
+    elif data[68:72] != b"ACX1":
+        finding = NOT_A_CARTRIDGE("The SQLite database lacks the application id ACX1.")
+    elif data[60] != 1:
+        finding = FORMAT_VERSION(f"The container has major version {data[60]}; only 1 can be read.")
+    elif data[56:60] != b"\0\0\0\1":
+        finding = BAD_TABLE("The database does not store its text as UTF-8.")
+    else:
+        return
+    raise RefusedError(finding)
+
+
+def _restrain(db: sqlite3.Connection) -> None:
+    db.set_progress_handler(lambda: True, _STEP_BUDGET)
+    db.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, limits.CARTRIDGE_BYTES)
+    db.setlimit(sqlite3.SQLITE_LIMIT_SQL_LENGTH, 16_384)
+    db.executescript(
+        "PRAGMA trusted_schema=OFF; PRAGMA query_only=ON; PRAGMA cell_size_check=ON;"
+        "PRAGMA ignore_check_constraints=ON; PRAGMA temp_store=MEMORY"
+    )
+
+
+def _read_tables(db: sqlite3.Connection) -> Container:
+    columns, is_vec0 = _read_schema(db)
+    extras = [
+        name for name in columns if name not in _TABLES and not (is_vec0 and re.fullmatch(_VEC0_TABLE, name))
+    ]
+    findings, selected = [], {}
+    for table, described in _TABLES.items():
+        wanted, present = described.replace("?", "").split(), columns.get(table)
+        if present is None:
+            if table not in _OPTIONAL_TABLES:
+                findings.append(BAD_TABLE(f"The table {table} is missing."))
+        elif missing := [name for name in wanted if name not in present and f"{name}?" not in described]:
+            findings.append(BAD_TABLE(f"The table {table} lacks the column {missing[0]}."))
+        elif table == "sqlar" and present != wanted:
+            findings.append(BAD_TABLE("The table sqlar is not the stock SQLite archive."))
+        else:
+            extras += [f"{table}.{name}" for name in present if name not in wanted]
+            selected[table] = [name for name in wanted if name in present and name not in _UNREAD_COLUMNS]
+    if findings:
+        raise RefusedError(*findings)
+    [(health,)] = db.execute("PRAGMA integrity_check(1)").fetchall()
+    if health != "ok":
+        raise RefusedError(DAMAGED(f"SQLite finds the file inconsistent: {quote(health.splitlines()[-1])}."))
+    tables = {table: _read_rows(db, table, selected[table]) if table in selected else [] for table in _TABLES}
+    if is_vec0:
+        tables["vectors"] = _read_vec0(db, columns)
+    return Container(tables, extras)
+
+
+def _read_schema(db: sqlite3.Connection) -> tuple[dict[str, list[str]], bool]:
+    """The columns of each plain table, and whether `vectors` is the standard's virtual table."""
+    query = "SELECT type, name || '', rootpage, coalesce(sql, '') || '' FROM sqlite_master LIMIT ?"
+    entries = db.execute(query, [limits.CARTRIDGE_TABLES + 1]).fetchall()
+    if len(entries) > limits.CARTRIDGE_TABLES:
+        raise RefusedError(LIMIT_EXCEEDED(f"The file has over {limits.CARTRIDGE_TABLES} tables and indexes."))
+    columns, findings, is_vec0 = {}, [], False
+    for kind, name, root_page, sql in entries:
+        if name == "vectors" and re.match(r'(?i)CREATE VIRTUAL TABLE "?vectors"? USING vec0 ?\(', sql):
+            is_vec0 = True
+        elif kind == "table" and root_page and sql.startswith("CREATE TABLE"):
+            described = db.execute(
+                "SELECT name, hidden, dflt_value FROM pragma_table_xinfo(?)", [name]
+            ).fetchall()
+            columns[name] = [column for column, _, _ in described]
+            if any(hidden or len(default or "") > 64 for _, hidden, default in described):
+                findings.append(
+                    BAD_TABLE(f"The table {quote(name)} computes a column instead of storing it.")
+                )
+        elif kind != "index" or not re.fullmatch(r'(?:CREATE [\w\s"]+\([\w\s",]+\))?', sql):
+            findings.append(
+                BAD_TABLE(f"{quote(name)} is a view, a trigger, a virtual table or a computed index.")
+            )
+    if findings:
+        raise RefusedError(*findings)
+    return columns, is_vec0
+
+
+def _read_rows(db: sqlite3.Connection, table: str, columns: list[str]) -> list[Row]:
+    # An editor may store a file's bytes as text; they are the same bytes.
+    fields = ", ".join("CAST(data AS BLOB)" if name == "data" else name for name in columns)
+    limit = limits.CARTRIDGE_FILES if table == "sqlar" else limits.CARTRIDGE_ROWS
+    rows = db.execute(f"SELECT {fields} FROM {table} LIMIT {limit + 1}").fetchall()
+    if len(rows) > limit:
+        raise RefusedError(LIMIT_EXCEEDED(f"The table {table} has more than {limit:,} rows."))
+    if finding := _check_columns(table, columns, rows):
+        raise RefusedError(finding)
+    return [dict(zip(columns, row, strict=True)) for row in rows]
+
+
+def _check_columns(table: str, columns: list[str], rows: list[tuple[Any, ...]]) -> Finding | None:
+    for name, values in zip(columns, zip(*rows, strict=True), strict=False):
+        allowed = {bytes if name == "data" else int if name in _INTEGER_COLUMNS else str}
+        if not set(map(type, values)) <= (allowed | {type(None)} if name in _NULLABLE_COLUMNS else allowed):
+            return BAD_TABLE(f"The column {table}.{name} holds a value of the wrong type.")
+    # The reference implementation leaves an old `objects` row behind when a SAVE file is rewritten.
+    if table != "objects" and len({row[0] for row in rows}) != len(rows):
+        return BAD_TABLE(f"Two rows of {table} have the same {columns[0]}.")
+    return None
+
+
+def _read_vec0(db: sqlite3.Connection, columns: dict[str, list[str]]) -> list[Row]:
+    """Without the sqlite-vec extension, its shadow tables still tell whose vectors are stored."""
+    rows = []
+    if "id" in columns.get("vectors_rowids", ()):
+        query = f"SELECT id FROM vectors_rowids LIMIT {limits.CARTRIDGE_ROWS}"
+        rows += [{"memory_id": memory_id, "zone": "rom"} for (memory_id,) in db.execute(query)]
+    if "partition00" in columns.get("vectors_chunks", ()):
+        query = "SELECT partition00 FROM vectors_chunks WHERE partition00 IS NOT 'rom' LIMIT 1"
+        rows += [{"memory_id": None, "zone": zone} for (zone,) in db.execute(query)]
+    return rows

@@ -1,0 +1,50 @@
+"""Examine a cartridge: container, ROM, signature and package."""
+
+from acx.core import limits
+from acx.core.cartridge.archive import check_names, unpack
+from acx.core.cartridge.claims import describe_claims
+from acx.core.cartridge.container import open_container
+from acx.core.cartridge.package import Package, read_package
+from acx.core.cartridge.rom import read_rom
+from acx.core.cartridge.signature import check_seal
+from acx.core.examination import Card, Examination, KnownKeys, Seal
+from acx.core.keys import Checking
+
+
+def examine_cartridge(data: bytes, keys: KnownKeys) -> Checking[Examination]:
+    container = open_container(data)
+    files, archive_findings = unpack(container.tables["sqlar"])
+    rom, rom_findings = read_rom(container, files)
+    if altered := archive_findings + rom_findings:
+        seal = Seal("broken", altered[: limits.FINDINGS_PER_CHECK])
+    else:
+        seal = yield from check_seal(container.tables["signatures"], rom, keys)
+    package, package_findings = read_package(container, rom)
+    # An altered part is left out of the package. Saying that it is missing too would mislead.
+    structure = check_names([row["name"] for row in container.tables["sqlar"]])
+    structure += [] if altered else package_findings
+    card = _card(package, is_clean=not altered and not structure, size=len(data))
+    return Examination(seal, structure[: limits.FINDINGS_PER_CHECK], rom.digest, card, package)
+
+
+def _card(package: Package, *, is_clean: bool, size: int) -> Card:
+    meta = {key.removeprefix("acx."): value for key, value in package.meta.items() if key.startswith("acx.")}
+    about = {
+        "id": meta.get("artifact_id"),
+        "version": meta.get("artifact_version"),
+        "name": meta.get("agent_name") or meta.get("artifact_id"),
+        "description": meta.get("description", ""),
+        "license": meta.get("license") or None,
+        "tags": meta.get("tags", []),
+    }
+    details = {
+        "slug": f"{meta.get('publisher_id')}__{about['id']}",
+        **{name: meta.get(name) for name in ("role", "provider", "model")},
+        "authors": meta.get("authors", []),
+        "homepage": meta.get("homepage") or None,
+        "specClean": is_clean,
+        "romHash": package.rom.digest,
+        "bytes": size,
+        **describe_claims(package.capabilities, package.levels),
+    }
+    return Card(about, details, meta.get("created_at"))

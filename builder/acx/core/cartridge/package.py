@@ -1,0 +1,149 @@
+"""A cartridge's contents, and whether they form a clean package (SPEC 7.7)."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from acx.core import limits
+from acx.core.cartridge.claims import LevelClaim, check_capability, read_level_claim
+from acx.core.cartridge.container import Container, Row
+from acx.core.cartridge.rom import Rom
+from acx.core.cartridge.skills import Skill, read_skills
+from acx.core.findings import Finding, JsonObject, RefusedError, Rule, in_part, quote
+from acx.core.shapes import check_shape, read_shaped
+from acx.core.strict_json import read_json
+
+MISSING_FILE = Rule("package-file-missing", "Export the cartridge again, so that it has every required file.")
+DISAGREEMENT = Rule("package-disagrees", "Export the cartridge again, so that both say the same.")
+
+PACKAGE_SPEC = "rom/package-spec.json"
+LANCE_SCHEMA = "rom/schema/lance-memory.json"
+HARNESS = "rom/manifest/harness-requirements.json"
+LOOP_POLICY = "rom/policy/loop-context-policy.json"
+SCAN_WAIVERS = "rom/manifest/scan-waivers.json"
+
+_REQUIRED = {
+    PACKAGE_SPEC: "package-spec",
+    LANCE_SCHEMA: "lance-memory",
+    HARNESS: "harness",
+    LOOP_POLICY: "loop-policy",
+}
+_OPTIONAL = {"rom/cal/skillset.json": "skillset", SCAN_WAIVERS: "scan-waivers"}
+_JSON_KEYS = {"acx.embedding_engine", "acx.authors", "acx.tags"}
+
+
+class Package(NamedTuple):
+    """Parsed contents. A part that is not signed or not well-formed is left out."""
+
+    container: Container
+    rom: Rom
+    meta: JsonObject
+    documents: dict[str, JsonObject]
+    skills: list[Skill]
+    capabilities: list[JsonObject]
+    memory: list[JsonObject]
+    levels: list[LevelClaim]
+
+
+def read_package(container: Container, rom: Rom) -> tuple[Package, list[Finding]]:
+    reader = _Reader()
+    meta = reader.meta(rom.meta)
+    documents = reader.documents(rom.files)
+    skills, skill_findings = read_skills(rom.files)
+    memory = reader.memory(container.tables["memory"], rom)
+    levels = reader.levels(container.tables["attestations"])
+    evidence = {
+        "memory-artifact": {record["artifactFingerprint"] for record in memory},
+        "level-attestation": {name for claim in levels for name in claim.references},
+    }
+    capabilities = reader.capabilities(rom.capabilities, evidence)
+    findings = [*reader.findings, *skill_findings, *_check_identity(meta, documents)]
+    return Package(container, rom, meta, documents, skills, capabilities, memory, levels), findings
+
+
+class _Reader:
+    """Reads one part after another, and keeps the findings of all."""
+
+    def __init__(self) -> None:
+        self.findings: list[Finding] = []
+
+    def meta(self, rows: dict[str, str]) -> JsonObject:
+        meta: JsonObject = dict(rows)
+        for key in sorted(_JSON_KEYS & rows.keys()):
+            try:
+                meta[key] = read_json(rows[key].encode())
+            except RefusedError as error:
+                self.findings += in_part(f"cartridge:{key}", error.findings)
+        findings = check_shape("cartridge-meta", meta)
+        self.findings += in_part("cartridge", findings)
+        misshapen = {finding.path[0] for finding in findings if finding.path}
+        return {key: value for key, value in meta.items() if key not in misshapen}
+
+    def documents(self, files: dict[str, bytes]) -> dict[str, JsonObject]:
+        documents = {}
+        for path, schema in (_REQUIRED | _OPTIONAL).items():
+            if path in files:
+                if document := self._shaped(path, schema, files[path]):
+                    documents[path] = document
+            elif path in _REQUIRED:
+                self.findings.append(MISSING_FILE("The signed ROM lacks this required file.", part=path))
+        return documents
+
+    def memory(self, rows: list[Row], rom: Rom) -> list[JsonObject]:
+        """Check the records of both zones, and return those of the ROM."""
+        records = []
+        for row in sorted(rows, key=lambda row: row["id"]):
+            part = f"memory:{row['id']}"
+            if record := self._shaped(part, "memory-record", row["payload"].encode()):
+                stated = record["id"], record["zone"], record["artifactFingerprint"]
+                if stated != (row["id"], row["zone"], row["artifact_fingerprint"]):
+                    message = "The record's id, zone or fingerprint is not that of its row."
+                    self.findings.append(DISAGREEMENT(message, part=part))
+                elif row["id"] in rom.memory:
+                    records.append(record)
+        return records
+
+    def levels(self, attestations: list[Row]) -> list[LevelClaim]:
+        claims = []
+        for row in sorted(attestations, key=lambda row: (row["created_at"], row["att_id"])):
+            if row["type"] == "vc-2.0":
+                try:
+                    claims.append(read_level_claim(row["att_id"], read_json(row["document"].encode())))
+                except RefusedError as error:
+                    self.findings += in_part(f"attestation:{row['att_id']}", error.findings)
+        return claims
+
+    def capabilities(self, rows: dict[str, str], evidence: dict[str, set[str]]) -> list[JsonObject]:
+        capabilities = []
+        for name, source in rows.items():
+            part = f"capability:{name}"
+            if capability := self._shaped(part, "capability", source.encode()):
+                if capability["id"] != name:
+                    self.findings.append(DISAGREEMENT("The record's id is not that of its row.", part=part))
+                self.findings += in_part(part, check_capability(capability, evidence))
+                capabilities.append(capability)
+        return capabilities
+
+    def _shaped(self, part: str, schema: str, data: bytes) -> JsonObject | None:
+        if len(self.findings) > limits.FINDINGS_PER_CHECK:
+            return None
+        try:
+            return read_shaped(schema, data)
+        except RefusedError as error:
+            self.findings += in_part(part, error.findings)
+            return None
+
+
+def _check_identity(meta: JsonObject, documents: dict[str, JsonObject]) -> Iterator[Finding]:
+    for part, member, key in (
+        (PACKAGE_SPEC, "cartridgeId", "acx.cartridge_id"),
+        (PACKAGE_SPEC, "specVersion", "acx.spec_version"),
+        (PACKAGE_SPEC, "embeddingEngine", "acx.embedding_engine"),
+        (LANCE_SCHEMA, "embeddingEngine", "acx.embedding_engine"),
+    ):
+        if part in documents and key in meta and documents[part][member] != meta[key]:
+            yield DISAGREEMENT(f"The {member} differs from the metadata's {key}.", (member,), part=part)
+    if lance := documents.get(LANCE_SCHEMA):
+        expected = f"fixed_size_list<float32,{lance['embeddingEngine']['dim']}>"
+        found = next(column["type"] for column in lance["columns"] if column["name"] == "vector")
+        if found.replace(" ", "") != expected:
+            yield DISAGREEMENT(f"The vector column is {quote(found)}, not {expected}.", part=LANCE_SCHEMA)

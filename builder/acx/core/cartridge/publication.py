@@ -1,0 +1,96 @@
+"""What a cartridge must also satisfy to be published: nothing private, and nothing hidden (SPEC 17.6)."""
+
+from collections.abc import Iterator
+from struct import unpack_from
+
+from acx.core import limits
+from acx.core.cartridge.package import DISAGREEMENT, SCAN_WAIVERS, Package
+from acx.core.cartridge.rom import SAVE_KEY_PREFIX
+from acx.core.findings import Finding, Rule, in_part, quote
+from acx.core.secret_scan import SecretScan
+from acx.core.shapes import check_shape
+
+SAVE_DATA = Rule("save-data", "Publish a copy that holds the ROM zone alone.")
+HIDDEN_DATA = Rule("hidden-data", "Drop anything extra, and run VACUUM on the database.")
+
+
+def check_publishable(package: Package, data: bytes) -> list[Finding]:
+    """Call this for a cartridge whose examination found no error."""
+    findings = [
+        *_check_name(package),
+        *_find_save_data(package),
+        *_find_hidden_data(package, data),
+        *_scan(package),
+    ]
+    return findings[: limits.FINDINGS_PER_CHECK]
+
+
+def _check_name(package: Package) -> Iterator[Finding]:
+    meta = package.meta
+    findings = in_part("cartridge", check_shape("cartridge-published", meta))
+    yield from findings
+    prefix = f"{meta.get('acx.publisher_id')}/{meta['acx.artifact_id']}@"
+    if not findings and not meta["acx.cartridge_id"].startswith(prefix):
+        yield DISAGREEMENT(
+            f"The cartridge id does not start with {prefix}.", part="cartridge:acx.cartridge_id"
+        )
+
+
+def _find_save_data(package: Package) -> Iterator[Finding]:
+    tables, rom = package.container.tables, package.rom
+    counts = {
+        "sqlar": sum(row["name"] not in rom.files for row in tables["sqlar"]),
+        "memory": sum(row["zone"] != "rom" or bool(row["codebase_fingerprint"]) for row in tables["memory"]),
+        "objects": sum(row["zone"] != "rom" for row in tables["objects"]),
+        "vectors": sum(
+            row["zone"] != "rom" or row["memory_id"] not in rom.memory for row in tables["vectors"]
+        ),
+        "cartridge": sum(
+            row["key"].startswith(SAVE_KEY_PREFIX) and row["value"] != "" for row in tables["cartridge"]
+        ),
+    }
+    for table, count in counts.items():
+        if count:
+            yield SAVE_DATA(f"The table holds private SAVE data, in {count} of its rows.", part=table)
+
+
+def _find_hidden_data(package: Package, data: bytes) -> Iterator[Finding]:
+    for name in package.container.extras:
+        yield HIDDEN_DATA(f"The standard defines no table or column {quote(name)}.")
+    page_size, reserved, page_count, free_trunk = unpack_from(">16xH2xB7xII", data)
+    page_size = 65_536 if page_size == 1 else page_size
+    if len(data) != page_size * page_count:
+        yield HIDDEN_DATA(
+            "The file has bytes after the end of the database.", remedy="Export the cartridge again."
+        )
+    elif reserved and any(
+        any(data[end - reserved : end]) for end in range(page_size, len(data) + 1, page_size)
+    ):
+        yield HIDDEN_DATA("The reserved space of its pages holds data.", remedy="Export the cartridge again.")
+    elif any(map(any, _free_space(data, page_size, free_trunk))):
+        yield HIDDEN_DATA("Deleted data can still be read in the file's free pages.")
+
+
+def _free_space(data: bytes, page_size: int, trunk: int) -> Iterator[bytes]:
+    """Walk the free list, which SQLite's integrity check has shown to be sound."""
+    while trunk:
+        start = (trunk - 1) * page_size
+        trunk, leaf_count = unpack_from(">II", data, start)
+        yield data[start + 8 + 4 * leaf_count : start + page_size]
+        for leaf in unpack_from(f">{leaf_count}I", data, start + 8):
+            yield data[(leaf - 1) * page_size : leaf * page_size]
+
+
+def _scan(package: Package) -> Iterator[Finding]:
+    rom = package.rom
+    scan = SecretScan(package.documents.get(SCAN_WAIVERS, {}).get("waivers", ()))
+    for name, content in rom.files.items():
+        yield from scan.text(content.decode(errors="replace"), name)
+    yield from scan.text("\n".join(rom.files), "sqlar")
+    yield from scan.value(package.meta, str(rom.meta), "cartridge")
+    for record in package.memory:
+        yield from scan.value(record, str(record), f"memory:{record['id']}")
+    for record in package.capabilities:
+        yield from scan.value(record, str(record), f"capability:{record['id']}")
+    for row in package.container.tables["attestations"]:
+        yield from scan.text(row["document"], f"attestation:{row['att_id']}")

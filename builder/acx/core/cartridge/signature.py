@@ -1,0 +1,68 @@
+"""The signature over a cartridge's ROM manifest (SPEC 4.2)."""
+
+from acx.core import dsse
+from acx.core.canonical import bare_hex
+from acx.core.cartridge.container import Row
+from acx.core.cartridge.rom import STALE_COPY, Rom
+from acx.core.examination import KnownKeys, Seal, Signer
+from acx.core.findings import Finding, JsonObject, RefusedError, Rule, in_part
+from acx.core.formats import is_date_time
+from acx.core.instants import Instant, parse_instant
+from acx.core.keys import Checking
+from acx.core.shapes import check_shape, read_shaped
+
+NO_KEY = Rule("key-unavailable", "Verify it with a trust registry that holds the publisher's key.")
+
+
+def check_seal(signatures: list[Row], rom: Rom, keys: KnownKeys) -> Checking[Seal]:
+    """Judge the newest signature of the ROM."""
+    rows = [row for row in signatures if row["target"] == "rom-manifest"]
+    if not rows:
+        return Seal("absent", [dsse.UNSIGNED("The cartridge has no signature.")])
+    try:
+        return (yield from _check_row(max(rows, key=_recency), rom, keys))
+    except RefusedError as error:
+        findings = [
+            each._replace(remedy=dsse.GET_ORIGINAL, line=None, column=None) for each in error.findings
+        ]
+        return Seal("broken", in_part("signatures", findings))
+
+
+def _recency(row: Row) -> tuple[Instant, str]:
+    return parse_instant(row["created_at"]) if is_date_time(row["created_at"]) else Instant(0), row["sig_id"]
+
+
+def _check_row(row: Row, rom: Rom, keys: KnownKeys) -> Checking[Seal]:
+    envelope = read_shaped("envelope", row["envelope"].encode())
+    statement = dsse.read_statement(envelope)
+    # A statement about other content is tampering whether or not its key is at hand.
+    if findings := _check_statement(statement, rom):
+        raise RefusedError(*findings)
+    if row["manifest_hash"] != rom.digest:
+        raise RefusedError(STALE_COPY(f"The column signatures.manifest_hash is not {rom.digest}."))
+    keyid = envelope["signatures"][0].get("keyid", row["keyid"])
+    if keyid != row["keyid"]:
+        raise RefusedError(STALE_COPY("The column signatures.keyid is not the envelope's keyid."))
+    key = dsse.embedded_key(pem, {keyid}) if (pem := row.get("public_key_pem")) else keys.get(keyid)
+    if key is None:
+        return Seal(
+            "unchecked", [NO_KEY("The cartridge holds no public key, so its signature is unchecked.")]
+        )
+    yield from dsse.check_signature(envelope, key)
+    predicate = statement["predicate"]
+    return Seal("intact", signer=Signer(predicate["publisherId"], keyid, predicate["signedAt"]))
+
+
+def _check_statement(statement: JsonObject, rom: Rom) -> list[Finding]:
+    predicate = statement.get("predicate")
+    if findings := check_shape("signer", predicate):
+        return findings
+    assert isinstance(predicate, dict)
+    expected: JsonObject = {"publisherId": rom.meta.get("acx.publisher_id", predicate["publisherId"])}
+    for name in ("romDigest", "manifestHash"):
+        # The standard writes these bare, and the reference implementation with a prefix.
+        if name in predicate and predicate[name] != bare_hex(rom.digest):
+            expected[name] = rom.digest
+    if predicate.get("fileCount") is not None:
+        expected["fileCount"] = rom.object_count
+    return list(dsse.find_mismatches(dsse.statement_for("cartridge", {}, rom.digest, expected), statement))

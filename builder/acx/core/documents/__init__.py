@@ -1,0 +1,1 @@
+"""Workflows and Agent Graphs: JSON documents that carry their own signature."""

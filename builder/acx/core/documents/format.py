@@ -1,0 +1,175 @@
+"""Lint, digest, sign and examine a JSON artifact. A `DocumentFormat` supplies what differs by kind."""
+
+from collections.abc import Callable, Iterable, Mapping
+from itertools import chain, islice
+from typing import NamedTuple
+
+from acx.core import dsse, limits
+from acx.core.canonical import canonical, digest_of
+from acx.core.documents.lineage import check_lineage, list_parents
+from acx.core.documents.select import count, listed, text
+from acx.core.examination import Card, Examination, KnownKeys, Profile, Seal, Signer
+from acx.core.findings import LIMIT_EXCEEDED, Finding, JsonObject, JsonPath, RefusedError, Rule
+from acx.core.keys import Checking, SigningKey
+from acx.core.positions import locate
+from acx.core.secret_scan import SECRET, SecretScan
+from acx.core.shapes import check_shape
+from acx.core.strict_json import read_object
+
+WRONG_KIND = Rule("wrong-kind", "Use the command or folder for that kind.")
+WAIVER_NAMESPACE = "acx-exchange.scan"
+
+
+def unsigned(document: JsonObject) -> JsonObject:
+    return {name: value for name, value in document.items() if name != "integrity"}
+
+
+def document_digest(document: JsonObject) -> str:
+    return digest_of(canonical(unsigned(document)))
+
+
+class DocumentFormat(NamedTuple):
+    name: str
+    """The `artifactType`, which also names the schema, the signature and the statement."""
+    schema_version: str
+    predicate_prefix: str
+    signed_counts: Mapping[str, str]
+    """Predicate members, and the lists whose lengths they bind."""
+    rules: Callable[[JsonObject, Profile], Iterable[Finding]]
+    """What a schema cannot say."""
+    details: Callable[[JsonObject], JsonObject]
+
+    def read(self, data: bytes) -> JsonObject:
+        """Parse a document, refusing a file of another kind in one finding rather than dozens."""
+        if data.startswith(b"SQLite format 3\0"):
+            raise RefusedError(WRONG_KIND(f"This is a cartridge, not {self.schema_version}."))
+        document = read_object(data)
+        found = document.get("schemaVersion")
+        if found != self.schema_version and found in ("acx.cal/1", "acx.agent-graph/1"):
+            finding = WRONG_KIND(f"This file is {found}, not {self.schema_version}.", ("schemaVersion",))
+            raise RefusedError(*locate([finding], data))
+        return document
+
+    def lint(self, document: JsonObject, profile: Profile, *, home: str = "") -> list[Finding]:
+        """Check the content and the shape of any signature. The signature itself is not verified."""
+        body, publisher = unsigned(document), text(document.get("integrity"), "publisherId")
+        findings = self._check_content(body, canonical(body), profile, publisher, home)
+        return findings + (self._check_integrity_shape(document) if "integrity" in document else [])
+
+    def sign(self, document: JsonObject, key: SigningKey, publisher: str, signed_at: str) -> JsonObject:
+        """Return the document with a new signature. Call `check_signable` first."""
+        digest = document_digest(document)
+        statement = self._statement(document, digest, Signer(publisher, key.public.keyid, signed_at))
+        return unsigned(document) | {
+            "integrity": {
+                "schemaVersion": self._signature_version,
+                "digest": digest,
+                "publisherId": publisher,
+                "keyid": key.public.keyid,
+                "publicKeyPem": key.public.pem,
+                "signedAt": signed_at,
+                "envelope": dsse.seal(statement, key),
+            }
+        }
+
+    def check_signable(self, document: JsonObject, publisher: str, *, home: str = "") -> list[Finding]:
+        body = unsigned(document)
+        return self._check_content(body, canonical(body), "publishable", publisher, home)
+
+    def examine(self, data: bytes, _: KnownKeys) -> Checking[Examination]:
+        """A document always carries its key, so known keys play no part."""
+        document = self.read(data)
+        body = unsigned(document)
+        serialised = canonical(body)
+        digest = digest_of(serialised)
+        seal = yield from self._check_seal(document, digest)
+        publisher = text(document.get("integrity"), "publisherId")
+        structure = self._check_content(body, serialised, "publishable", publisher)
+        seal = seal._replace(findings=locate(seal.findings, data))
+        return Examination(seal, locate(structure, data), digest, self._card(document), document)
+
+    @property
+    def _signature_version(self) -> str:
+        return f"acx.{self.name}-signature/1"
+
+    def _check_content(
+        self, body: JsonObject, serialised: bytes, profile: Profile, publisher: str | None, home: str = ""
+    ) -> list[Finding]:
+        findings = check_shape(self.name, body)
+        if any(finding.code == LIMIT_EXCEEDED.code and len(finding.path) == 1 for finding in findings):
+            return findings
+        rules = chain(self.rules(body, profile), check_lineage(body, self.name, publisher))
+        more = list(islice(rules, limits.FINDINGS_PER_CHECK))
+        if profile == "publishable":
+            more += check_shape("publishable", body) + _scan(body, serialised, home)
+        misshapen = {finding.path for finding in findings}
+        return findings + [each for each in more if each.path not in misshapen or each.code == SECRET.code]
+
+    def _check_integrity_shape(self, document: JsonObject) -> list[Finding]:
+        integrity = document["integrity"]
+        findings = _under(("integrity",), check_shape("integrity", integrity))
+        if not findings and integrity["schemaVersion"] != self._signature_version:
+            message = f"The signature must be {self._signature_version}."
+            findings.append(dsse.BAD_ENVELOPE(message, ("integrity", "schemaVersion")))
+        return findings
+
+    def _check_seal(self, document: JsonObject, digest: str) -> Checking[Seal]:
+        if "integrity" not in document:
+            return Seal("absent", [dsse.UNSIGNED("The file has no signature.")])
+        if findings := self._check_integrity_shape(document):
+            return Seal("broken", [finding._replace(remedy=dsse.GET_ORIGINAL) for finding in findings])
+        integrity, at = document["integrity"], ("integrity", "envelope")
+        envelope = integrity["envelope"]
+        signer = Signer(integrity["publisherId"], integrity["keyid"], integrity["signedAt"])
+        if integrity["digest"] != digest:
+            message = f"The content changed after signing: its digest is now {digest}."
+            return Seal("broken", [dsse.CONTENT_CHANGED(message, ("integrity", "digest"))])
+        try:
+            keyids = {signer.keyid, envelope["signatures"][0]["keyid"]}
+            key = dsse.embedded_key(integrity["publicKeyPem"], keyids, ("integrity", "publicKeyPem"))
+            yield from dsse.check_signature(envelope, key, at)
+            statement = dsse.read_statement(envelope, at)
+        except RefusedError as error:
+            return Seal("broken", error.findings)
+        findings = list(dsse.find_mismatches(self._statement(document, digest, signer), statement, at))
+        return Seal("broken", findings) if findings else Seal("intact", signer=signer)
+
+    def _statement(self, document: JsonObject, digest: str, signer: Signer) -> JsonObject:
+        artifact_id, version = document.get("id"), document.get("version")
+        subject = {"name": f"urn:acx:{self.name}:{artifact_id}@{version or 'unversioned'}"}
+        predicate = {
+            "acxSchemaVersion": document.get("schemaVersion"),
+            "publisherId": signer.publisher,
+            "signedAt": signer.signed_at,
+            f"{self.predicate_prefix}Id": artifact_id,
+            f"{self.predicate_prefix}Version": version,
+            f"{self.predicate_prefix}Digest": digest,
+            **{name: count(document, member) for name, member in self.signed_counts.items()},
+        }
+        return dsse.statement_for(self.name, subject, digest, predicate)
+
+    def _card(self, document: JsonObject) -> Card:
+        about = {
+            "id": text(document, "id"),
+            "version": text(document, "version"),
+            "name": text(document, "name") or text(document, "id"),
+            "description": text(document, "description") or "",
+            "license": text(document, "license"),
+            "tags": listed(document, "tags"),
+        }
+        return Card(about, self.details(document) | {"lineage": list_parents(document)})
+
+
+def _scan(body: JsonObject, serialised: bytes, home: str) -> list[Finding]:
+    findings: list[Finding] = []
+    waivers: list[JsonObject] = []
+    extensions = body.get("extensions")
+    if isinstance(extensions, dict) and WAIVER_NAMESPACE in extensions:
+        declared = extensions[WAIVER_NAMESPACE]
+        findings = _under(("extensions", WAIVER_NAMESPACE), check_shape("scan-waivers", declared))
+        waivers = [] if findings else declared["waivers"]
+    return findings + SecretScan(waivers, home).value(body, serialised.decode())
+
+
+def _under(path: JsonPath, findings: list[Finding]) -> list[Finding]:
+    return [finding._replace(path=(*path, *finding.path)) for finding in findings]

@@ -1,0 +1,36 @@
+"""Names that a document declares once and refers to elsewhere."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from acx.core.documents.select import strings
+from acx.core.findings import Finding, JsonObject, JsonPath, Rule, quote, suggest
+
+DUPLICATE_ID = Rule("duplicate-id", "Give each one a name of its own.")
+UNKNOWN_REFERENCE = Rule("unknown-reference", "Declare it, or correct the name.")
+
+
+class Namespace(NamedTuple):
+    noun: str
+    declared_at: str
+    used_at: tuple[str, ...] = ()
+    unused: Rule | None = None
+    """The rule that a name breaks if nothing refers to it."""
+
+    def check(
+        self, document: JsonObject, more_uses: Iterable[tuple[JsonPath, str]] = ()
+    ) -> Iterator[Finding]:
+        declared: dict[str, JsonPath] = {}
+        for path, name in strings(document, self.declared_at):
+            if declared.setdefault(name, path) != path:
+                yield DUPLICATE_ID(f"The {self.noun} {quote(name)} is declared twice.", path)
+        uses = [*(use for pattern in self.used_at for use in strings(document, pattern)), *more_uses]
+        for path, name in uses:
+            if name not in declared:
+                message = f"No {self.noun} is called {quote(name)}."
+                yield UNKNOWN_REFERENCE(message, path, remedy=suggest(name, declared))
+        if self.unused:
+            used = {name for _, name in uses}
+            for name, path in declared.items():
+                if name not in used:
+                    yield self.unused(f"Nothing refers to the {self.noun} {quote(name)}.", path[:-1])

@@ -1,0 +1,64 @@
+"""Read a document that may be malformed.
+
+The schema reports what has the wrong shape. These helpers pass over it, so the remaining rules can
+still run and an author sees every finding at once.
+"""
+
+from typing import Any
+
+from acx.core.findings import JsonObject, JsonPath
+
+
+def _select(value: Any, pattern: str, at: JsonPath) -> list[tuple[JsonPath, Any]]:
+    found = [(at, value)]
+    for step in pattern.split("/"):
+        if step == "*":
+            found = [
+                ((*path, index), item)
+                for path, items in found
+                if type(items) is list
+                for index, item in enumerate(items)
+            ]
+        else:
+            found = [
+                ((*path, step), item[step]) for path, item in found if type(item) is dict and step in item
+            ]
+    return found
+
+
+def strings(value: Any, pattern: str, at: JsonPath = ()) -> list[tuple[JsonPath, str]]:
+    """The strings at a pattern such as `nodes/*/id`, each with its path."""
+    return [found for found in _select(value, pattern, at) if type(found[1]) is str]
+
+
+def objects(value: Any, pattern: str, at: JsonPath = ()) -> list[tuple[JsonPath, JsonObject]]:
+    return [found for found in _select(value, pattern, at) if type(found[1]) is dict]
+
+
+def listed(value: JsonObject, member: str) -> list[str]:
+    """The strings in one list, without their paths."""
+    found = value.get(member)
+    return [item for item in found if type(item) is str] if type(found) is list else []
+
+
+def names(value: Any, pattern: str) -> set[str]:
+    return {name for _, name in strings(value, pattern)}
+
+
+def by_id(document: JsonObject, member: str) -> dict[str, JsonObject]:
+    return {item["id"]: item for _, item in objects(document, f"{member}/*") if text(item, "id")}
+
+
+def text(value: Any, member: str) -> str | None:
+    found = value.get(member) if type(value) is dict else None
+    return found if type(found) is str else None
+
+
+def number(value: Any, member: str) -> float | None:
+    found = value.get(member) if type(value) is dict else None
+    return found if type(found) in {int, float} else None
+
+
+def count(document: JsonObject, member: str) -> int:
+    found = document.get(member)
+    return len(found) if type(found) is list else 0

@@ -1,0 +1,89 @@
+"""Findings: what is wrong, where, and what to do about it."""
+
+import json
+from collections.abc import Collection, Iterable
+from typing import Any, Literal, NamedTuple
+
+from acx.core.credentials import redact
+
+Severity = Literal["error", "warning", "note"]
+JsonObject = dict[str, Any]
+JsonPath = tuple[str | int, ...]
+
+
+class Finding(NamedTuple):
+    code: str
+    severity: Severity
+    message: str
+    remedy: str
+    path: JsonPath = ()
+    file: str = ""
+    part: str = ""
+    """The file or record inside a cartridge."""
+    line: int | None = None
+    column: int | None = None
+
+    @property
+    def pointer(self) -> str:
+        """The RFC 6901 pointer. A member name can be a credential, so it is redacted too."""
+        return "".join("/" + redact(str(step)).replace("~", "~0").replace("/", "~1") for step in self.path)
+
+    def to_json(self) -> JsonObject:
+        fields = self._asdict() | {"pointer": self.pointer}
+        del fields["path"]
+        return fields
+
+
+class Rule(NamedTuple):
+    """One way to be wrong. Its code is stable: programs and the manual refer to it."""
+
+    code: str
+    remedy: str
+    severity: Severity = "error"
+
+    def __call__(
+        self, message: str, path: JsonPath = (), *, file: str = "", part: str = "", remedy: str = ""
+    ) -> Finding:
+        return Finding(self.code, self.severity, message, remedy or self.remedy, path, file, redact(part))
+
+
+class RefusedError(Exception):
+    """Input that cannot be used at all, with every reason found."""
+
+    def __init__(self, *findings: Finding) -> None:
+        super().__init__(*findings)
+        self.findings = findings
+
+
+LIMIT_EXCEEDED = Rule("limit-exceeded", "Split the content, or leave out what is not needed.")
+
+
+def has_errors(findings: Iterable[Finding]) -> bool:
+    return any(finding.severity == "error" for finding in findings)
+
+
+def in_file(file: str, findings: Iterable[Finding]) -> list[Finding]:
+    return [finding._replace(file=file) for finding in findings]
+
+
+def in_part(part: str, findings: Iterable[Finding]) -> list[Finding]:
+    return [finding._replace(part=redact(part)) for finding in findings]
+
+
+def quote(value: object) -> str:
+    """Show an untrusted value in a message: short, on one line, and never a credential."""
+    if isinstance(value, dict | list | bytes):
+        return {dict: "an object", list: "a list", bytes: "binary data"}[type(value)]
+    if isinstance(value, str):
+        shown = redact(value[:2000])
+        value = shown if len(shown) <= 80 else shown[:77] + "..."
+    return json.dumps(value, ensure_ascii=False)
+
+
+def suggest(name: str, choices: Collection[str]) -> str:
+    """A remedy that names the likely intent of a typo, or nothing."""
+    from difflib import get_close_matches
+
+    # Each comparison is slow, and a large file can hold thousands of typos.
+    close = get_close_matches(name[:200], choices, n=1, cutoff=0.75) if len(choices) <= 100 else []
+    return f"Did you mean {quote(close[0])}?" if close else ""

@@ -1,0 +1,63 @@
+"""Execute our JSON Schemas.
+
+jsonschema-rs says yes or no where it is installed. jsonschema explains a no, and does both jobs in
+a browser, so a finding reads the same everywhere.
+"""
+
+import json
+import pkgutil
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+from acx.core.findings import Finding, JsonObject, RefusedError
+from acx.core.formats import FORMATS
+from acx.core.positions import locate
+from acx.core.strict_json import read_object
+
+SHARED_SCHEMA = "common.schema.json"
+
+
+@cache
+def load_schema(name: str) -> JsonObject:
+    source = pkgutil.get_data("acx.schemas", f"{name}.schema.json")
+    assert source is not None
+    schema: JsonObject = json.loads(source)
+    return schema
+
+
+@cache
+def fast_check(name: str) -> Callable[[Any], bool] | None:
+    try:
+        import jsonschema_rs
+    except ModuleNotFoundError:
+        return None
+    return jsonschema_rs.validator_for(
+        load_schema(name),
+        registry=jsonschema_rs.Registry([(f"json-schema:///{SHARED_SCHEMA}", load_schema("common"))]),
+        formats=FORMATS,
+        validate_formats=True,
+        pattern_options=jsonschema_rs.RegexOptions(),
+        offline=True,
+    ).is_valid
+
+
+def check_shape(name: str, value: Any) -> list[Finding]:
+    """Return every way in which `value` departs from the schema called `name`."""
+    is_valid = fast_check(name)
+    if is_valid and is_valid(value):
+        return []
+    from acx.core.shape_errors import explain
+
+    findings = explain(load_schema(name), {SHARED_SCHEMA: load_schema("common")}, value)
+    if is_valid and not findings:
+        raise AssertionError(f"the schema engines disagree on {name}")
+    return findings
+
+
+def read_shaped(name: str, data: bytes) -> JsonObject:
+    """Parse a JSON object of a known shape, or raise `RefusedError` with located findings."""
+    value = read_object(data)
+    if findings := check_shape(name, value):
+        raise RefusedError(*locate(findings, data))
+    return value

@@ -1,0 +1,103 @@
+"""The trust registry, and how far it vouches for a signer at a given time (SPEC 4.3 to 4.5)."""
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from acx.core.dsse import BAD_KEY, embedded_key
+from acx.core.examination import KnownKeys, Signer
+from acx.core.findings import Finding, JsonObject, RefusedError, Rule
+from acx.core.instants import Instant, parse_instant
+from acx.core.keys import PublicKey
+from acx.core.positions import locate
+from acx.core.shapes import read_shaped
+
+_ASK_FOR_NEW = "Ask the publisher for a version signed with a current key."
+REPEATED_KEY = Rule("trust-repeated-key", "Keep one entry for each key.")
+UNKNOWN_SIGNER = Rule(
+    "signer-unknown",
+    "Compare the keyid with one that the publisher gave you, or use a trust registry.",
+    "note",
+)
+COMPROMISED = Rule("key-compromised", "Do not use this file. " + _ASK_FOR_NEW)
+OTHER_PUBLISHER = Rule("key-of-other-publisher", "Ask the publisher to sign with a key of their own.")
+REVOKED = Rule("key-revoked", _ASK_FOR_NEW, "warning")
+EXPIRED = Rule("key-expired", _ASK_FOR_NEW, "warning")
+OUTSIDE_VALIDITY = Rule("key-not-valid-then", _ASK_FOR_NEW, "warning")
+UNPROVEN = Rule("namespace-unproven", "Record a proof for this publisher's own namespace.", "warning")
+
+
+class TrustRegistry(NamedTuple):
+    entries: Mapping[str, JsonObject]
+    keys: KnownKeys
+
+    def doubts(self, signer: Signer, now: Instant) -> list[Finding]:
+        """Every reason not to call the signer trusted. An error among them rejects the artifact."""
+        entry = self.entries.get(signer.keyid)
+        if entry is None:
+            return [UNKNOWN_SIGNER("The signature is valid, but nothing proves who holds the key.")]
+        # The reason counts whatever the status says: a half-made edit must not revive a stolen key.
+        if entry.get("revocationReason") == "key-compromise":
+            return [COMPROMISED("The trust registry says that the signing key was compromised.")]
+        if not f"{signer.publisher}/".startswith(entry["publisherId"] + "/"):
+            return [OTHER_PUBLISHER(f"The key belongs to {entry['publisherId']}, not {signer.publisher}.")]
+        return [*_lifecycle_doubts(entry, parse_instant(signer.signed_at), now), *_proof_doubts(entry, now)]
+
+
+NO_TRUST = TrustRegistry({}, {})
+
+
+def read_trust_registry(data: bytes) -> TrustRegistry:
+    """Parse a trust registry, or raise `RefusedError`. An unreadable one is never taken as empty."""
+    entries: dict[str, JsonObject] = {}
+    keys: dict[str, PublicKey] = {}
+    findings = []
+    if b"PRIVATE KEY" in data:
+        message = "The trust registry holds a private key. Treat it as leaked."
+        raise RefusedError(BAD_KEY(message, remedy="Remove the key, revoke it, and list public keys only."))
+    for index, entry in enumerate(read_shaped("trust-registry", data)["keys"]):
+        keyid = entry["keyid"]
+        if keyid in entries:
+            findings.append(REPEATED_KEY("This key is listed twice.", ("keys", index, "keyid")))
+        entries[keyid] = entry
+        try:
+            keys[keyid] = embedded_key(entry["publicKeyPem"], {keyid}, ("keys", index, "publicKeyPem"))
+        except RefusedError as error:
+            findings.append(
+                error.findings[0]._replace(remedy="Copy the key and its keyid from the publisher.")
+            )
+    if findings:
+        raise RefusedError(*locate(findings, data))
+    return TrustRegistry(entries, keys)
+
+
+def _lifecycle_doubts(entry: JsonObject, signed_at: Instant, now: Instant) -> Iterator[Finding]:
+    # Signers choose their own dates, so an earlier date does not outlast a revocation.
+    if revoked_at := entry.get("revokedAt"):
+        is_revoked = max(signed_at, now) >= parse_instant(revoked_at)
+    else:
+        is_revoked = bool(entry.get("revocationReason"))
+    if is_revoked or entry["status"] == "revoked":
+        yield REVOKED("The signing key has been revoked.")
+    not_before, not_after = parse_instant(entry["notBefore"]), parse_instant(entry["notAfter"])
+    if entry["status"] == "expired" or now > not_after:
+        yield EXPIRED("The signing key has expired.")
+    if now < not_before or not not_before <= signed_at <= not_after:
+        yield OUTSIDE_VALIDITY(f"The key is valid only from {entry['notBefore']} to {entry['notAfter']}.")
+
+
+def _proof_doubts(entry: JsonObject, now: Instant) -> Iterator[Finding]:
+    proof, namespace = entry["namespaceProof"], entry["publisherId"].partition("/")[0]
+    if proof is None:
+        yield UNPROVEN(f"The trust registry records no proof of {namespace}.")
+    elif not _proves(proof, namespace):
+        yield UNPROVEN(f"The recorded proof is not for {namespace}.")
+    elif parse_instant(proof["verifiedAt"]) > now:
+        yield UNPROVEN("The recorded proof is dated in the future.")
+
+
+def _proves(proof: JsonObject, namespace: str) -> bool:
+    if owner := re.match(r"io\.github\.([^.]+)", namespace):
+        subject: str = proof.get("oidcSubject", "")
+        return subject.isascii() and subject.lower().startswith(f"repo:{owner[1]}/")
+    return proof.get("txtRecord") == "_acx-challenge." + ".".join(reversed(namespace.split(".")))

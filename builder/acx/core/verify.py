@@ -1,0 +1,100 @@
+"""From bytes to a verdict.
+
+Verifying has two halves. `examine` depends only on the bytes and on which keys are known, so its
+result can be computed in a worker and kept. `judge` applies the trust registry at a given time, and
+is cheap enough to repeat on every run.
+"""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+from acx.core.examination import Examination, KnownKeys, Seal
+from acx.core.findings import Finding, RefusedError, has_errors
+from acx.core.instants import Instant
+from acx.core.keys import Checking
+from acx.core.kinds import CARTRIDGE, Kind, identify
+from acx.core.trust import OTHER_PUBLISHER, UNKNOWN_SIGNER, TrustRegistry
+
+Trust = Literal["local", "trusted", "portable", "unsigned", "legacy", "tampered", "invalid"]
+
+TRUST_MEANINGS: dict[Trust, str] = {
+    "local": "The signature is valid, the namespace is proven, and the key is your own.",
+    "trusted": "The signature is valid, and the publisher has proven the namespace.",
+    "portable": "The signature is valid. The publisher's name is a claim that nothing here proves.",
+    "unsigned": "The file has no signature.",
+    "legacy": "The cartridge has no signature.",
+    "tampered": "The file is not what its publisher signed, or its key cannot be relied on.",
+    "invalid": "The file or its signature could not be checked.",
+}
+
+
+class Standing(NamedTuple):
+    """How far a signature can be relied on."""
+
+    trust: Trust
+    status: Literal["verified", "warning", "invalid"]
+    findings: Sequence[Finding]
+
+
+class Verdict(NamedTuple):
+    kind: Kind | None
+    examination: Examination
+    standing: Standing
+
+    @property
+    def findings(self) -> list[Finding]:
+        return [*self.standing.findings, *self.examination.structure]
+
+    @property
+    def ok(self) -> bool:
+        return self.examination.seal.state == "intact" and not has_errors(self.findings)
+
+
+def verify(
+    data: bytes, trust: TrustRegistry, now: Instant, *, kind: Kind | None = None, name: str = ""
+) -> Checking[Verdict]:
+    """Verify an artifact of any kind, or of the given one. Bad input gives findings and never raises."""
+    try:
+        kind = kind or identify(data, name)
+    except RefusedError as error:
+        return unreadable(error.findings)
+    examination = yield from examine(kind, data, trust.keys)
+    return Verdict(kind, examination, judge(kind, examination.seal, trust, now))
+
+
+def unreadable(findings: Sequence[Finding]) -> Verdict:
+    return Verdict(None, Examination(Seal("unchecked", findings)), Standing("invalid", "invalid", findings))
+
+
+def examine(kind: Kind, data: bytes, keys: KnownKeys) -> Checking[Examination]:
+    try:
+        return (yield from kind.examine(data, keys))
+    except RefusedError as error:
+        return Examination(Seal("unchecked", error.findings))
+
+
+def judge(kind: Kind, seal: Seal, trust: TrustRegistry, now: Instant) -> Standing:
+    """Apply the taxonomy of SPEC 4.5, in its order."""
+    if seal.state == "absent":
+        return Standing("legacy" if kind is CARTRIDGE else "unsigned", "warning", seal.findings)
+    if seal.signer is None:
+        return Standing("tampered" if seal.state == "broken" else "invalid", "invalid", seal.findings)
+    doubts = trust.doubts(seal.signer, now)
+    if not doubts:
+        return Standing("trusted", "verified", doubts)
+    # The standard is harder on a borrowed key in a document (14.5) than in a cartridge (4.5),
+    # and its index marks an unknown signer as a warning only on a cartridge.
+    if kind is CARTRIDGE and doubts[0].code == OTHER_PUBLISHER.code:
+        doubts = [doubts[0]._replace(severity="warning")]
+    if has_errors(doubts):
+        return Standing("tampered", "invalid", doubts)
+    is_plain = kind is not CARTRIDGE and doubts[0].code == UNKNOWN_SIGNER.code
+    return Standing("portable", "verified" if is_plain else "warning", doubts)
+
+
+def as_seen_by(verdict: Verdict, own_keyid: str | None) -> Verdict:
+    """A trusted artifact is `local` to the holder of its key."""
+    signer = verdict.examination.seal.signer
+    if verdict.standing.trust == "trusted" and signer and signer.keyid == own_keyid:
+        return verdict._replace(standing=verdict.standing._replace(trust="local"))
+    return verdict

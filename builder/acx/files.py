@@ -1,0 +1,47 @@
+"""Reading and writing files: bounded reads, and writes that land whole or not at all."""
+
+import os
+from pathlib import Path
+
+from acx.core import limits
+from acx.core.findings import LIMIT_EXCEEDED, Finding, RefusedError, Rule
+
+FILE_ERROR = Rule("file-error", "Check the path, its permissions and the free space.")
+
+
+def file_error(error: OSError, file: str = "") -> Finding:
+    return FILE_ERROR(f"{error.strerror or error}.", file=file or os.fsdecode(error.filename or ""))
+
+
+def read_file(path: str | Path, limit: int) -> bytes:
+    """Read at most `limit` bytes, or raise `RefusedError`."""
+    try:
+        with open(path, "rb") as file:
+            size = os.fstat(file.fileno()).st_size
+            # A pipe has no size, so it is read up to the limit.
+            data = file.read((size or limit) + 1) if size <= limit else b""
+    except OSError as error:
+        raise RefusedError(file_error(error, str(path))) from None
+    if max(size, len(data)) > limit:
+        raise RefusedError(
+            LIMIT_EXCEEDED(f"The file is larger than {limit // limits.MIB} MiB.", file=str(path))
+        )
+    return data
+
+
+def write_file(path: Path, data: bytes, *, mode: int = 0o666, overwrite: bool = True) -> None:
+    """Write atomically. Without `overwrite`, an existing file raises `FileExistsError`."""
+    temporary = path.with_name(f".acx-{os.urandom(6).hex()}.tmp")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with open(temporary, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        # A link fails if the name is taken, even by a process that raced this one.
+        (os.replace if overwrite else os.link)(temporary, path)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from None
+    finally:
+        if os.path.lexists(temporary):
+            temporary.unlink()

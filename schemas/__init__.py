@@ -1,0 +1,1 @@
+"""The JSON Schemas that the verifier executes. Installed as `acx.schemas`."""
