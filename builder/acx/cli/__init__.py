@@ -1,0 +1,1 @@
+"""The `acx` command. Each module parses, calls and prints."""

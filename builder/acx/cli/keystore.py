@@ -1,0 +1,95 @@
+"""Private keys on disk: PKCS#8 files that are never overwritten."""
+
+import os
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+from cryptography.exceptions import UnsupportedAlgorithm
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+
+from acx.core import limits
+from acx.core.findings import RefusedError, Rule
+from acx.core.keys import PublicKey, SigningKey, read_public_key
+from acx.files import read_file, write_file
+
+PASSPHRASE_VARIABLE = "ACX_KEY_PASSPHRASE"
+
+KEY_EXISTS = Rule("key-exists", "Keep using it, or choose another file with --out.")
+UNUSABLE_KEY = Rule("key-unusable", "Give an Ed25519 private key in PKCS#8 PEM form, as `acx keygen` makes.")
+PASSPHRASE = Rule("key-passphrase", f"Type the passphrase at a terminal, or set {PASSPHRASE_VARIABLE}.")
+
+
+def default_key_path() -> Path:
+    from platformdirs import user_config_path
+
+    return (
+        Path(os.environ.get("ACX_CONFIG_DIR") or user_config_path("acx", appauthor=False)) / "signing.key.pem"
+    )
+
+
+def public_key_path(path: Path) -> Path:
+    return path.with_name(path.name + ".pub")
+
+
+def default_keyid() -> str | None:
+    """The user's own keyid, from the public half, so that verifying never opens a private key."""
+    with suppress(OSError, ValueError):
+        return read_public_key(public_key_path(default_key_path()).read_text("ascii")).keyid
+    return None
+
+
+def create_key(path: Path, passphrase: bytes | None = None) -> SigningKey:
+    from cryptography.hazmat.primitives import serialization
+
+    for each in (path, public_key_path(path)):
+        if os.path.lexists(each):
+            raise RefusedError(
+                KEY_EXISTS("A file is already here, and a key is never overwritten.", file=str(each))
+            )
+    private = Ed25519PrivateKey.generate()
+    encryption = (
+        serialization.BestAvailableEncryption(passphrase) if passphrase else serialization.NoEncryption()
+    )
+    pem = private.private_bytes(serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8, encryption)
+    key = _signing_key(private)
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    write_file(path, pem, mode=0o600, overwrite=False)
+    write_file(public_key_path(path), key.public.pem.encode(), overwrite=False)
+    return key
+
+
+def load_key(path: Path) -> SigningKey:
+    from cryptography.hazmat.primitives.serialization import load_pem_private_key
+
+    pem = read_file(path, limits.MIB)
+    passphrase = ask_passphrase(path) if b"ENCRYPTED PRIVATE KEY" in pem else None
+    try:
+        private = load_pem_private_key(pem, passphrase)
+    except (ValueError, TypeError, UnsupportedAlgorithm):
+        private = None
+    if private is None and passphrase:
+        raise RefusedError(PASSPHRASE("The passphrase does not open this key.", file=str(path)))
+    if not isinstance(private, Ed25519PrivateKey):
+        raise RefusedError(UNUSABLE_KEY("The file is not an Ed25519 private key.", file=str(path)))
+    return _signing_key(private)
+
+
+def ask_passphrase(path: Path, *, confirm: bool = False) -> bytes:
+    """Never an option: other users can read a command line, and the shell remembers it."""
+    from getpass import getpass
+
+    passphrase = os.environ.get(PASSPHRASE_VARIABLE)
+    if not passphrase and sys.stdin.isatty():
+        with suppress(EOFError):
+            typed = getpass(f"Passphrase for {path}: ")
+            if confirm and getpass("Again: ") != typed:
+                raise RefusedError(PASSPHRASE("The two passphrases differ.", file=str(path)))
+            passphrase = typed
+    if not passphrase:
+        raise RefusedError(PASSPHRASE("The key needs a passphrase, and none was given.", file=str(path)))
+    return passphrase.encode(errors="surrogateescape")
+
+
+def _signing_key(private: Ed25519PrivateKey) -> SigningKey:
+    return SigningKey(PublicKey(private.public_key().public_bytes_raw()), private.sign)

@@ -1,0 +1,129 @@
+"""Find the command, import its module alone, and turn its outcome into an exit code."""
+
+import argparse
+import io
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from typing import NamedTuple
+
+from acx import __version__
+
+YES, NO, MISUSE = 0, 1, 2
+
+
+class Command(NamedTuple):
+    module: str
+    """A module of this package with `configure(parser)` and `run(options) -> bool`."""
+    summary: str
+    kind: str | None = None
+
+
+def _document_commands(group: str, kind: str, noun: str) -> dict[str, Command]:
+    return {
+        f"{group} lint": Command("lint", f"Check {noun} as a draft, or for publishing.", kind),
+        f"{group} sign": Command("sign", f"Sign {noun}.", kind),
+        f"{group} verify": Command("verify", f"Verify the signature and structure of {noun}.", kind),
+        f"{group} inspect": Command("inspect", f"Summarise {noun}.", kind),
+        f"{group} digest": Command("digest", f"Print the digest of {noun}.", kind),
+    }
+
+
+SECTIONS = {
+    "Check an artifact": {
+        "verify": Command("verify", "Verify a cartridge, a workflow or an Agent Graph."),
+        "inspect": Command("inspect", "Summarise a cartridge, a workflow or an Agent Graph."),
+        "spec": Command("spec", "Check that a cartridge is a clean package.", "agent"),
+    },
+    "Write and sign": {
+        "keygen": Command("keygen", "Make a signing key."),
+        **_document_commands("workflow", "workflow", "a workflow"),
+        **_document_commands("graph", "agent-graph", "an Agent Graph"),
+    },
+    "Host a registry": {
+        "index": Command("index", "Verify a registry and write its index.json."),
+        "build": Command("build", "Verify a registry and build its static Exchange."),
+    },
+}
+COMMANDS = {name: command for section in SECTIONS.values() for name, command in section.items()}
+_ALIASES = {"flow": "workflow", "agent-graph": "graph"}
+_HELP = {"help", "--help", "-h"}
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        code = _dispatch(list(sys.argv[1:] if arguments is None else arguments))
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:
+        # The reader left, as `head` does. Python would complain again while flushing at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return NO
+    return code
+
+
+def make_parser(name: str) -> argparse.ArgumentParser:
+    command = COMMANDS[name]
+    parser = argparse.ArgumentParser(prog=f"acx {name}", description=command.summary, allow_abbrev=False)
+    module = import_module(f"acx.cli.{command.module}")
+    module.configure(parser)
+    parser.set_defaults(run=module.run, kind=command.kind)
+    return parser
+
+
+def _dispatch(arguments: list[str]) -> int:
+    if arguments[:1] == ["help"]:
+        arguments = [*arguments[1:], "--help"]
+    word, *rest = arguments or ["--help"]
+    if word in {"version", "--version", "-v"}:
+        sys.stdout.write(f"acx {__version__}\nspec 0.1\ncontainer 1.0\n")
+        return YES
+    group = _ALIASES.get(word, word)
+    # Options may stand before the action, as in `acx workflow --json lint FILE`.
+    action = next((each for each in rest if f"{group} {each}" in COMMANDS), None)
+    if action:
+        rest.remove(action)
+    name = f"{group} {action}" if action else word
+    if name in COMMANDS:
+        return _run(make_parser(name).parse_args(rest))
+    is_group = any(each.startswith(f"{group} ") for each in COMMANDS)
+    if word in _HELP or (is_group and _HELP.intersection(rest)):
+        sys.stdout.write(_usage(f"{group} " if is_group else ""))
+        return YES
+    problem = f"{word} needs one of these actions" if is_group else f"there is no command {word!r}"
+    sys.stderr.write(f"acx: {problem}\n\n{_usage(f'{group} ' if is_group else '')}")
+    return MISUSE
+
+
+def _run(options: argparse.Namespace) -> int:
+    from acx.cli.output import print_refusal
+    from acx.core.findings import RefusedError
+    from acx.files import file_error
+
+    try:
+        return YES if options.run(options) else NO
+    except RefusedError as error:
+        findings = [each._replace(file=each.file or getattr(options, "file", "")) for each in error.findings]
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        findings = [file_error(error)]
+    print_refusal(findings, as_json=getattr(options, "json", False))
+    return NO
+
+
+def _usage(prefix: str) -> str:
+    lines = ["usage: acx COMMAND [OPTIONS]", "", "Verify, sign and publish AI agents as ACX files."]
+    for title, section in SECTIONS.items():
+        if rows := [
+            f"  {name:<18}{each.summary}" for name, each in section.items() if name.startswith(prefix)
+        ]:
+            lines += ["", f"{title}:", *rows]
+    return "\n".join(
+        [*lines, "", "Run `acx COMMAND --help` for its options, and `acx version` for versions.\n"]
+    )

@@ -1,0 +1,75 @@
+"""Everything that the commands print. Publishers' text cannot move the cursor or forge a line."""
+
+import json
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+
+from acx.core.findings import Finding, JsonObject
+
+
+def printable(value: object) -> str:
+    text = str(value)
+    if text.isprintable():
+        return text
+    return "".join(each if each.isprintable() else each.encode("unicode_escape").decode() for each in text)
+
+
+def print_line(text: str = "") -> None:
+    print(printable(text))
+
+
+def print_notice(text: str) -> None:
+    print(printable(f"acx: {text}"), file=sys.stderr)
+
+
+def print_json(value: JsonObject) -> None:
+    print(json.dumps(value, indent=2))
+
+
+def print_fields(fields: Mapping[str, object]) -> None:
+    """Print aligned `name: value` lines. A list takes a line for each item, and nothing takes none."""
+    for name, value in fields.items():
+        if isinstance(value, list):
+            for position, item in enumerate(value):
+                print_line(f"{'' if position else name + ':':<14}- {item}")
+        elif value is not None and value != "":
+            print_line(f"{name + ':':<13} {value}")
+
+
+def findings_json(findings: Sequence[Finding]) -> JsonObject:
+    """The reference CLI's lists of sentences, and our structured findings."""
+    return {
+        "issues": [sentence(each) for each in findings if each.severity == "error"],
+        "warnings": [sentence(each) for each in findings if each.severity == "warning"],
+        "findings": [each.to_json() for each in findings],
+    }
+
+
+def sentence(finding: Finding) -> str:
+    place = finding.part + finding.pointer
+    return f"{place}: {finding.message}" if place else finding.message
+
+
+def print_findings(findings: Iterable[Finding], *, to_stderr: bool = False) -> None:
+    """Print `file:line:column: severity: cause [code]`, which editors can follow, then the remedy."""
+    for finding in findings:
+        place = ":".join(
+            str(each) for each in (finding.file, finding.part, finding.line, finding.column) if each
+        )
+        lines = [f"{place or 'acx'}: {finding.severity}: {finding.message} [{finding.code}]"]
+        lines += [f"    at {finding.pointer}"] if finding.path else []
+        lines.append(f"    {finding.remedy}")
+        print("\n".join(map(printable, lines)), file=sys.stderr if to_stderr else sys.stdout)
+
+
+def print_refusal(findings: Sequence[Finding], *, as_json: bool) -> None:
+    if as_json:
+        print_json({"ok": False, **findings_json(findings)})
+    else:
+        print_findings(findings, to_stderr=True)
+        errors = sum(finding.severity == "error" for finding in findings)
+        print_notice(f"{counted(errors, 'error')}; nothing was written.")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -1,0 +1,1 @@
+"""A registry folder: scan it, admit each artifact, link them into a catalog, and index it."""

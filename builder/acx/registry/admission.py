@@ -1,0 +1,78 @@
+"""Admit one artifact: read it once, verify it, and keep a small summary. This runs in workers."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from acx import ed25519
+from acx.core.canonical import digest_of
+from acx.core.coordinates import Coordinate
+from acx.core.examination import Card, Examination, KnownKeys, Signer
+from acx.core.findings import Finding, RefusedError, Rule, has_errors, in_file
+from acx.core.kinds import KINDS
+from acx.core.verify import examine
+from acx.files import read_file
+from acx.registry.scan import Source, refuse_private_key
+
+MISPLACED = Rule("misplaced-artifact", "Move it to the path of its coordinate.")
+
+
+class Summary(NamedTuple):
+    """All that is kept of an artifact. It depends on neither the clock nor other artifacts."""
+
+    coordinate: Coordinate
+    path: str
+    digest: str
+    signer: Signer
+    card: Card
+    size: int
+    file_digest: str
+
+
+class Admission(NamedTuple):
+    source: Source
+    findings: list[Finding]
+    summary: Summary | None = None
+    product: Any = None
+    """What `Admitter.on_admitted` made of the artifact."""
+
+
+OnAdmitted = Callable[[Summary, Any, bytes], Any]
+"""Gets an artifact's summary, content and bytes while a worker holds them, so none is read twice."""
+
+
+class Admitter(NamedTuple):
+    root: Path
+    keys: KnownKeys
+    on_admitted: OnAdmitted | None = None
+
+    def admit(self, source: Source) -> Admission:
+        kind = KINDS[source.kind]
+        try:
+            data = read_file(f"{self.root}/{source.path}", kind.max_bytes)
+        except RefusedError as error:
+            return Admission(source, in_file(source.path, error.findings))
+        examination = ed25519.run(examine(kind, data, self.keys))
+        findings = [*examination.seal.findings, *examination.structure]
+        if kind.check_published and not has_errors(findings):
+            findings += kind.check_published(examination.content, data)
+        try:
+            refuse_private_key(data)
+            summary = _summarise(source, examination, data)
+        except RefusedError as error:
+            summary, findings = None, [*findings, *error.findings]
+        if summary is None or has_errors(findings):
+            return Admission(source, in_file(source.path, findings))
+        product = self.on_admitted(summary, examination.content, data) if self.on_admitted else None
+        return Admission(source, in_file(source.path, findings), summary, product)
+
+
+def _summarise(source: Source, examination: Examination, data: bytes) -> Summary | None:
+    signer, card, digest = examination.seal.signer, examination.card, examination.digest
+    if not (signer and card and digest and card.about["id"] and card.about["version"]):
+        return None
+    coordinate = Coordinate(source.kind, signer.publisher, card.about["id"], card.about["version"])
+    path = KINDS[source.kind].registry_path(coordinate)
+    if path != source.path:
+        raise RefusedError(MISPLACED(f"The file is signed as {coordinate}.", remedy=f"Move it to {path}."))
+    return Summary(coordinate, path, digest, signer, card, len(data), digest_of(data))

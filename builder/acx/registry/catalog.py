@@ -1,0 +1,126 @@
+"""The catalog: every admitted artifact, with what depends on its neighbours and on the clock."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
+
+from acx.core import limits
+from acx.core.coordinates import Coordinate, precedence
+from acx.core.examination import Seal
+from acx.core.findings import Finding, JsonObject, RefusedError, has_errors, in_file
+from acx.core.instants import Instant, parse_instant
+from acx.core.kinds import KINDS
+from acx.core.positions import locate
+from acx.core.trust import NO_TRUST, read_trust_registry
+from acx.core.verify import Standing, judge
+from acx.files import read_file
+from acx.registry.admission import Admission, Admitter, OnAdmitted, Summary
+from acx.registry.collation import collation_key
+from acx.registry.dependencies import check_dependencies
+from acx.registry.scan import STATUS, TRUST, Listing, scan_registry
+from acx.registry.status import ACTIVE, NO_STATUS, read_status_ledger
+from acx.registry.templates import Template, read_template
+from acx.workers import parallel_map
+
+T = TypeVar("T")
+
+
+class Entry(NamedTuple):
+    summary: Summary
+    standing: Standing
+    status: JsonObject
+    """The index's `registryStatus`."""
+    product: Any
+
+
+class Catalog(NamedTuple):
+    entries: dict[Coordinate, Entry]
+    series: dict[tuple[str, str, str], list[Entry]]
+    """The versions of each artifact, highest first."""
+    templates: list[Template]
+    generated_at: str
+    """The newest time that the registry itself records; never the clock."""
+    warnings: list[Finding]
+
+
+def load_catalog(
+    root: Path, now: Instant, *, workers: int | None = None, on_admitted: OnAdmitted | None = None
+) -> Catalog:
+    """Verify a whole registry. If anything is wrong, raise `RefusedError` with every finding."""
+    listing = scan_registry(root)
+    findings = list(listing.findings)
+    trust = _read_ledger(root, TRUST, read_trust_registry, listing, findings) or NO_TRUST
+    ledger = _read_ledger(root, STATUS, read_status_ledger, listing, findings) or NO_STATUS
+    statuses = ledger.by_coordinate()
+    entries, refused = {}, set()
+    for admission in parallel_map(Admitter(root, trust.keys, on_admitted).admit, listing.artifacts, workers):
+        findings += admission.findings
+        if summary := admission.summary:
+            standing = judge(KINDS[summary.coordinate.kind], Seal("intact", (), summary.signer), trust, now)
+            findings += in_file(summary.path, (each for each in standing.findings if each.severity != "note"))
+            status = statuses.get(summary.coordinate, ACTIVE)
+            entries[summary.coordinate] = Entry(summary, standing, status, admission.product)
+        else:
+            refused.add(_coordinate_of_path(admission))
+    digests = dict.fromkeys(refused) | {name: entry.summary.digest for name, entry in entries.items()}
+    findings += in_file(STATUS, ledger.check(digests))
+    findings += _check_links(root, entries, digests)
+    templates = []
+    for name in sorted(listing.templates, key=collation_key):
+        template, template_findings = read_template(root, name, listing.templates[name])
+        templates += [template] if template else []
+        findings += template_findings
+    findings = [
+        each._replace(file=str(root / each.file)) for each in sorted(findings, key=lambda each: each.file)
+    ]
+    if has_errors(findings):
+        raise RefusedError(*findings)
+    return Catalog(
+        entries, _group_series(entries), templates, _newest_time(entries, ledger.updated_at), findings
+    )
+
+
+def _read_ledger(
+    root: Path, name: str, read: Callable[[bytes], T], listing: Listing, findings: list[Finding]
+) -> T | None:
+    """An unreadable ledger adds errors to `findings`, so the rest is checked but nothing is written."""
+    try:
+        return read(read_file(root / name, limits.JSON_BYTES)) if name in listing.ledgers else None
+    except RefusedError as error:
+        findings += in_file(name, error.findings)
+        return None
+
+
+def _coordinate_of_path(admission: Admission) -> Coordinate:
+    """What a refused file was meant to be, so that those who cite it are not blamed as well."""
+    kind = KINDS[admission.source.kind]
+    steps = admission.source.path.removesuffix(kind.path_ending).split("/")
+    return Coordinate(kind.name, "/".join(steps[1:-2]), steps[-2], steps[-1])
+
+
+def _check_links(
+    root: Path, entries: Mapping[Coordinate, Entry], digests: Mapping[Coordinate, str | None]
+) -> Iterator[Finding]:
+    for entry in entries.values():
+        if findings := list(check_dependencies(entry.summary, digests)):
+            yield from locate(findings, read_file(root / entry.summary.path, limits.JSON_BYTES))
+
+
+def _group_series(entries: Mapping[Coordinate, Entry]) -> dict[tuple[str, str, str], list[Entry]]:
+    series = defaultdict(list)
+    for coordinate, entry in entries.items():
+        series[coordinate.series].append(entry)
+    for versions in series.values():
+        # Sorting is stable, so of versions that differ only in build metadata the first by name leads.
+        versions.sort(key=lambda entry: collation_key(entry.summary.path))
+        versions.sort(key=lambda entry: precedence(entry.summary.coordinate.version), reverse=True)
+    return {name: series[name] for name in sorted(series, key=lambda name: tuple(map(collation_key, name)))}
+
+
+def _newest_time(entries: Mapping[Coordinate, Entry], ledger_time: str | None) -> str:
+    times = [ledger_time or "1970-01-01T00:00:00.000Z"]
+    for kind in KINDS:
+        summaries = (entry.summary for name, entry in entries.items() if name.kind == kind)
+        times += [summary.card.created_at or summary.signer.signed_at for summary in summaries]
+    return max(reversed(times), key=parse_instant)

@@ -1,0 +1,36 @@
+"""Resolve the workflows that an Agent Graph pins (SPEC 17.4)."""
+
+from collections.abc import Iterator, Mapping
+
+from acx.core.coordinates import Coordinate
+from acx.core.findings import Finding, JsonObject, Rule
+from acx.core.kinds import WORKFLOW
+from acx.registry.admission import Summary
+
+MISSING_DEPENDENCY = Rule(
+    "dependency-missing", "Add that exact version to the registry, or pin one that is there."
+)
+CHANGED_DEPENDENCY = Rule("dependency-digest", "Pin the digest of the published workflow, in a new version.")
+
+
+def pinned_workflows(summary: Summary) -> Iterator[tuple[int, JsonObject, Coordinate]]:
+    """Each loop that pins a workflow, with its position and what it pins."""
+    for index, loop in enumerate(summary.card.details.get("loops", ())):
+        if loop["kind"] == "acx-workflow":
+            yield (
+                index,
+                loop,
+                Coordinate(
+                    WORKFLOW.name, loop["workflowPublisherId"], loop["workflowId"], loop["workflowVersion"]
+                ),
+            )
+
+
+def check_dependencies(summary: Summary, digests: Mapping[Coordinate, str | None]) -> Iterator[Finding]:
+    for index, loop, pinned in pinned_workflows(summary):
+        path = ("loops", index, "workflowRef")
+        if pinned not in digests:
+            yield MISSING_DEPENDENCY(f"The registry has no workflow {pinned}.", path, file=summary.path)
+        elif digests[pinned] not in {None, loop["digest"]}:
+            message = f"The digest of {pinned} is {digests[pinned]}."
+            yield CHANGED_DEPENDENCY(message, (*path, "digest"), file=summary.path)

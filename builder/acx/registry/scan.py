@@ -1,0 +1,134 @@
+"""Walk a registry folder: sort its files by role, and refuse what must not be there (SPEC 17.1)."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from acx.core import limits
+from acx.core.findings import LIMIT_EXCEEDED, Finding, RefusedError, Rule
+from acx.core.kinds import KINDS, kind_by_suffix
+from acx.core.paths import UNSAFE_PATH, find_collisions, works_on_windows
+from acx.files import file_error, read_file
+
+NO_REGISTRY = Rule("registry-missing", "Create the folder, or name another with --registry.")
+NOT_A_FILE = Rule("not-a-plain-file", "Replace it with the file itself, or remove it.")
+KEY_FILE = Rule("key-file", "Move it out of the registry. If it was ever pushed, treat it as leaked.")
+STRAY = Rule("stray-file", "Move it to the path of its coordinate, or out of the registry.")
+
+INDEX = "index.json"
+STATUS = "status.json"
+TRUST = "trust-registry.json"
+TEMPLATES = "templates"
+
+_KIND_BY_FOLDER = {kind.folder: kind for kind in KINDS.values()}
+_SECRET_NAME = re.compile(
+    r"(?i)\.env(?:\..*)?|id_(?:rsa|dsa|ecdsa|ed25519)|.*\.(?:key|key\.pem|p12|pfx)|.*(?:private|secret).*\.pem"
+)
+# What editors and file managers leave behind. It is never read as an artifact, and never published.
+_CLUTTER = re.compile(r"\._.*|\.DS_Store|\.git(?:keep|ignore|attributes)|Thumbs\.db|desktop\.ini")
+_PRIVATE_KEY = re.compile(rb"-----BEGIN [A-Z ]{0,20}PRIVATE KEY")
+_SIGNED = re.compile(rb'"acx\.(?:workflow|agent-graph)-signature/1"')
+
+
+class Source(NamedTuple):
+    """A file that should be an artifact of the kind that its folder holds."""
+
+    kind: str
+    path: str
+
+
+class Listing(NamedTuple):
+    """Paths are relative to the registry, with forward slashes."""
+
+    artifacts: list[Source]
+    templates: dict[str, list[str]]
+    ledgers: set[str]
+    findings: list[Finding]
+
+
+def scan_registry(root: Path) -> Listing:
+    if not root.is_dir():
+        raise RefusedError(NO_REGISTRY("There is no registry folder here.", file=str(root)))
+    listing = Listing([], defaultdict(list), set(), [])
+    paths = sorted(_walk(root, listing.findings))
+    for path in paths:
+        try:
+            _sort_file(root, path, listing)
+        except RefusedError as error:
+            listing.findings.extend(finding._replace(file=path) for finding in error.findings)
+    listing.findings.extend(finding._replace(file=path) for path, finding in find_collisions(paths))
+    return listing
+
+
+def refuse_private_key(data: bytes) -> None:
+    if _PRIVATE_KEY.search(data):
+        raise RefusedError(KEY_FILE("The file holds a private key."))
+
+
+def is_signed_artifact(data: bytes) -> bool:
+    return data[68:72] == b"ACX1" or (b'"envelope"' in data and bool(_SIGNED.search(data)))
+
+
+def _walk(root: Path, findings: list[Finding]) -> Iterator[str]:
+    folders, count = [""], 0
+    while folders:
+        folder = folders.pop()
+        try:
+            entries = list(os.scandir(f"{root}/{folder}"))
+        except OSError as error:
+            findings.append(file_error(error, folder or "."))
+            continue
+        if (count := count + len(entries)) > limits.REGISTRY_ENTRIES:
+            message = f"The registry has more than {limits.REGISTRY_ENTRIES:,} files and folders."
+            raise RefusedError(LIMIT_EXCEEDED(message, file=str(root)))
+        for entry in entries:
+            path = folder + entry.name
+            if entry.is_file(follow_symlinks=False):
+                yield path
+            elif not entry.is_dir(follow_symlinks=False):
+                what = "a symbolic link" if entry.is_symlink() else "a device, socket or pipe"
+                findings.append(NOT_A_FILE(f"This is {what}.", file=path))
+            elif path != ".git":
+                folders.append(path + "/")
+
+
+def _sort_file(root: Path, path: str, listing: Listing) -> None:
+    folder, _, rest = path.partition("/")
+    name = path.rpartition("/")[2]
+    kind = _KIND_BY_FOLDER.get(folder)
+    is_clutter = bool(_CLUTTER.fullmatch(name))
+    if kind and name.endswith(kind.suffix) and not is_clutter:
+        if not works_on_windows(path):
+            raise RefusedError(
+                UNSAFE_PATH("Windows cannot check this path out.", remedy="Choose another id.")
+            )
+        listing.artifacts.append(Source(kind.name, path))
+    elif _SECRET_NAME.fullmatch(name):
+        raise RefusedError(KEY_FILE("The name is that of a key or secrets file."))
+    elif path in {STATUS, TRUST}:
+        listing.ledgers.add(path)
+    elif folder == TEMPLATES and "/" in rest and not is_clutter:
+        template, _, file = rest.partition("/")
+        listing.templates[template].append(file)
+    elif path != INDEX:
+        data = read_file(root / path, limits.JSON_BYTES)
+        refuse_private_key(data)
+        if not is_clutter and not name.endswith(".md"):
+            _refuse_stray(path, data)
+
+
+def _refuse_stray(path: str, data: bytes) -> None:
+    """A misnamed artifact or ledger would otherwise be passed over without a word."""
+    if kind := kind_by_suffix(path) or _KIND_BY_FOLDER.get(path.partition("/")[0]):
+        layout = f"{kind.folder}/<publisher>/<id>/<version>{kind.path_ending}"
+        raise RefusedError(STRAY(f"Each {kind.label} belongs at {layout}, and this file is not there."))
+    if is_signed_artifact(data):
+        raise RefusedError(STRAY("This is an artifact under the wrong name."))
+    for version, name in ((b'"acx.trust-registry/1"', TRUST), (b'"acx.registry-status/1"', STATUS)):
+        if version in data:
+            raise RefusedError(
+                STRAY("This ledger would be ignored.", remedy=f"Move it to {name}, or remove it.")
+            )

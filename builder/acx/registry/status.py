@@ -1,0 +1,55 @@
+"""The status ledger: advice about versions that themselves never change (SPEC 17.5)."""
+
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from acx.core.coordinates import Coordinate
+from acx.core.findings import Finding, JsonObject, Rule
+from acx.core.positions import locate
+from acx.core.shapes import read_shaped
+
+REPEATED_STATUS = Rule("status-repeated", "Keep one entry for each version.")
+BAD_SUCCESSOR = Rule("status-successor", "Name another version of the same kind.")
+UNKNOWN_TARGET = Rule("status-unknown-artifact", "Copy the coordinate and digest from `acx inspect`.")
+
+ACTIVE = {"status": "active", "reason": None, "recordedAt": None, "successor": None, "advisory": None}
+
+
+class StatusLedger(NamedTuple):
+    updated_at: str | None
+    entries: list[JsonObject]
+    source: bytes
+
+    def by_coordinate(self) -> dict[Coordinate, JsonObject]:
+        return {
+            Coordinate.from_json(each["artifact"]): {name: each.get(name) for name in ACTIVE}
+            for each in self.entries
+        }
+
+    def check(self, digests: Mapping[Coordinate, str | None]) -> list[Finding]:
+        """`digests` holds None for an artifact that is there but was refused, and so already reported."""
+        return locate(list(self._find_faults(digests)), self.source)
+
+    def _find_faults(self, digests: Mapping[Coordinate, str | None]) -> Iterator[Finding]:
+        seen = set()
+        for index, entry in enumerate(self.entries):
+            target = Coordinate.from_json(entry["artifact"])
+            if target in seen:
+                yield REPEATED_STATUS(f"{target} already has an entry.", ("entries", index))
+            seen.add(target)
+            for member in ("artifact", "successor") if "successor" in entry else ("artifact",):
+                path, named = ("entries", index, member), Coordinate.from_json(entry[member])
+                if member == "successor" and (named == target or named.kind != target.kind):
+                    yield BAD_SUCCESSOR(f"The {named.kind} {named} cannot succeed {target}.", path)
+                elif named not in digests:
+                    yield UNKNOWN_TARGET(f"The registry has no {named.kind} {named}.", path)
+                elif digests[named] not in {None, entry[member]["digest"]}:
+                    yield UNKNOWN_TARGET(f"The digest of {named} is {digests[named]}.", (*path, "digest"))
+
+
+NO_STATUS = StatusLedger(None, [], b"")
+
+
+def read_status_ledger(data: bytes) -> StatusLedger:
+    ledger = read_shaped("status", data)
+    return StatusLedger(ledger["updatedAt"], ledger["entries"], data)

@@ -1,0 +1,81 @@
+"""Templates: unsigned folders of JSON and Markdown that an author copies to start an agent."""
+
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+from acx.core import limits
+from acx.core.findings import LIMIT_EXCEEDED, Finding, JsonObject, RefusedError, Rule, has_errors, in_file
+from acx.core.paths import UNSAFE_PATH, is_portable
+from acx.core.secret_scan import SecretScan
+from acx.core.shapes import check_shape, read_shaped
+from acx.core.strict_json import decode_text, read_json
+from acx.files import read_file
+from acx.registry.scan import STRAY, TEMPLATES, is_signed_artifact
+
+NO_MANIFEST = Rule("template-manifest-missing", "Add a manifest.json, or remove the folder.")
+FILE_TYPE = Rule("template-file-type", "Keep only .json and .md files in a template.")
+
+MANIFEST = "manifest.json"
+
+
+class Template(NamedTuple):
+    id: str
+    manifest: JsonObject
+    files: dict[str, bytes]
+
+    @property
+    def path(self) -> str:
+        return f"{TEMPLATES}/{self.id}/{MANIFEST}"
+
+    @property
+    def about(self) -> JsonObject:
+        """The same members as a card's. Placeholders that await an author are left out."""
+        filled = {
+            name: value for name, value in self.manifest.items() if not re.match(r"(?i)TODO\b", str(value))
+        }
+        return {
+            "id": self.id,
+            "version": filled.get("packageVersion") or filled.get("schemaVersion"),
+            "name": filled.get("name") or " ".join(word.capitalize() for word in re.split("[-_]", self.id)),
+            "description": filled.get("description")
+            or "A starting point to copy and edit. It is not signed.",
+            "license": filled.get("license"),
+            "tags": filled.get("tags", []),
+        }
+
+
+def read_template(root: Path, template_id: str, names: list[str]) -> tuple[Template | None, list[Finding]]:
+    folder = f"{TEMPLATES}/{template_id}"
+    if len(names) > limits.TEMPLATE_FILES:
+        return None, [
+            LIMIT_EXCEEDED(f"The template has more than {limits.TEMPLATE_FILES:,} files.", file=folder)
+        ]
+    findings = in_file(folder, check_shape("template-id", template_id))
+    if not findings and (not is_portable(template_id) or template_id.endswith(".template.json")):
+        findings.append(UNSAFE_PATH("The folder's name cannot be used in a site.", file=folder))
+    if MANIFEST not in names:
+        findings.append(NO_MANIFEST("The template has no manifest.json.", file=folder))
+    files, manifest = {}, {}
+    for name in names:
+        try:
+            files[name] = data = _read_member(root / folder, name)
+            findings += in_file(f"{folder}/{name}", SecretScan().text(decode_text(data)))
+            if name == MANIFEST:
+                manifest = read_shaped("template-manifest", data)
+            elif name.endswith(".json"):
+                read_json(data)
+        except RefusedError as error:
+            findings += in_file(f"{folder}/{name}", error.findings)
+    return None if has_errors(findings) else Template(template_id, manifest, files), findings
+
+
+def _read_member(folder: Path, name: str) -> bytes:
+    if not name.endswith((".json", ".md")):
+        raise RefusedError(FILE_TYPE("A template cannot publish a file of this type."))
+    if not is_portable(name):
+        raise RefusedError(UNSAFE_PATH("The path is not portable."))
+    data = read_file(folder / name, limits.TEMPLATE_FILE_BYTES)
+    if name.endswith(".json") and is_signed_artifact(data):
+        raise RefusedError(STRAY("A signed artifact in a template would be served without being verified."))
+    return data

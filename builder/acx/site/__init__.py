@@ -1,0 +1,1 @@
+"""The static Exchange: pages, downloads and data files built from a catalog."""

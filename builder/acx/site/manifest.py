@@ -1,0 +1,72 @@
+"""The site's two inventories: `data/index.json` and `manifest.json` (SPEC 17.6)."""
+
+from collections.abc import Iterable, Iterator
+
+from acx.core.canonical import bare_hex
+from acx.core.findings import JsonObject
+from acx.core.kinds import KINDS
+from acx.core.strict_json import write_json
+from acx.registry.catalog import Catalog
+from acx.registry.index import build_index
+from acx.site import urls
+from acx.site.listings import Listing
+from acx.site.output import MANIFEST, MANIFEST_VERSION
+from acx.site.staging import SiteFile, Staging
+
+
+def write_inventories(
+    staging: Staging,
+    catalog: Catalog,
+    listings: Iterable[Listing],
+    files: list[SiteFile],
+    site_url: str | None,
+) -> list[SiteFile]:
+    """`files` is everything else in the site."""
+    by_path = {listing.registry_path: listing for listing in listings}
+    index = build_index(catalog) | {"exchangeSchemaVersion": "acx.static-exchange/1"}
+    artifacts = []
+    for row in _rows(index):
+        listing = by_path[row["path"]]
+        row["exchange"] = _exchange_member(listing)
+        artifacts.append(_manifest_row(listing, row))
+    index_file = staging.write(urls.EXCHANGE_INDEX, write_json(index, compact=True))
+    manifest = {
+        "schemaVersion": MANIFEST_VERSION,
+        "builtAt": catalog.generated_at,
+        "siteUrl": site_url,
+        "exchangeIndexDigest": index_file.digest,
+        "artifactCount": len(artifacts),
+        "artifacts": artifacts,
+        "files": [file._asdict() for file in sorted([*files, index_file])],
+    }
+    return [index_file, staging.write(MANIFEST, write_json(manifest, compact=True))]
+
+
+def _rows(index: JsonObject) -> Iterator[JsonObject]:
+    for name in (*(kind.index_list for kind in KINDS.values()), "templates"):
+        yield from index[name]
+
+
+def _exchange_member(listing: Listing) -> JsonObject:
+    return {
+        "key": listing.key,
+        "downloadPath": listing.download.path,
+        "detailPath": listing.page,
+        "bytes": listing.download.size,
+        "sha256": bare_hex(listing.download.digest),
+    }
+
+
+def _manifest_row(listing: Listing, row: JsonObject) -> JsonObject:
+    return {
+        "key": listing.key,
+        "type": listing.kind,
+        **{name: row[name] for name in ("publisher", "id", "version")},
+        "digest": listing.digest,
+        "registryStatus": listing.status["status"],
+        "latest": row.get("latest", True),
+        "trust": listing.trust,
+        "downloadPath": listing.download.path,
+        "detailPath": listing.page,
+        "bytes": listing.download.size,
+    }

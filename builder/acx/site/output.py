@@ -1,0 +1,158 @@
+"""Replace the site in a folder without losing anything.
+
+A build works in a hidden folder inside the output, which is on the same disk. Only a finished site
+is moved into place. Files that no build wrote, or that someone edited, are never removed or replaced.
+"""
+
+import hashlib
+import json
+import os
+import shutil
+import tempfile
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
+from itertools import takewhile
+from pathlib import Path
+
+from filelock import FileLock
+
+from acx.core import limits
+from acx.core.findings import Finding, RefusedError, Rule
+from acx.site.staging import SiteFile, Staging
+
+OVERLAP = Rule("output-overlaps-registry", "Choose an --out folder that is apart from the registry.")
+NOT_OURS = Rule("output-not-ours", "Move it away, or choose another --out folder.")
+EDITED = Rule("output-edited", "Move it away to keep the edit, or pass --force to discard it.")
+
+MANIFEST = "manifest.json"
+MANIFEST_VERSION = "acx.static-exchange-manifest/1"
+_WORK = ".acx-build"
+
+
+def refuse_overlap(out: Path, registry: Path) -> None:
+    first, second = out.resolve(), registry.resolve()
+    if first.is_relative_to(second) or second.is_relative_to(first):
+        raise RefusedError(
+            OVERLAP("One of the output folder and the registry holds the other.", file=str(out))
+        )
+
+
+@contextmanager
+def staging_in(out: Path) -> Iterator[Staging]:
+    """Builds into one folder take turns. One that fails leaves no trace."""
+    name = hashlib.sha256(os.fsencode(out.resolve())).hexdigest()[:24]
+    with FileLock(Path(tempfile.gettempdir(), f"acx-build-{name}.lock")):
+        work = out / _WORK
+        if work.is_symlink():
+            raise RefusedError(NOT_OURS("A symbolic link is in the way.", file=str(work)))
+        created = list(takewhile(lambda folder: not folder.exists(), out.absolute().joinpath(_WORK).parents))
+        staging = Staging(str(work / "staging"))
+        shutil.rmtree(staging.folder, ignore_errors=True)
+        os.makedirs(staging.site)
+        try:
+            yield staging
+        finally:
+            shutil.rmtree(staging.folder, ignore_errors=True)
+            for folder in (work, *created):
+                with suppress(OSError):
+                    folder.rmdir()
+
+
+def publish(staging: Staging, files: Collection[SiteFile], out: Path, *, force: bool) -> None:
+    """Move the staged files, the manifest among them, into `out`. Unchanged files are not touched."""
+    new = {file.path: file.digest for file in files}
+    ours = _files_of_earlier_builds(out)
+    present = _files_present(out, new.keys() | ours.keys())
+    if findings := list(_find_obstacles(staging, out, new, ours, present, force=force)):
+        raise RefusedError(*findings[: limits.FINDINGS_PER_CHECK])
+    # If this build dies halfway, the next one learns from the journal that these files are ours.
+    journal = Path(staging.folder, "journal")
+    shutil.copyfile(Path(staging.site, MANIFEST), journal)
+    journal.rename(out / _WORK / f"{os.urandom(8).hex()}.json")
+    for path in (ours.keys() & present.keys()) - new.keys():
+        _remove(out, path)
+    unchanged = {path for path, digest in present.items() if new.get(path) == digest}
+    _merge(staging.site, str(out), "", unchanged | {MANIFEST})
+    if MANIFEST not in unchanged:
+        os.replace(Path(staging.site, MANIFEST), out / MANIFEST)
+    for finished in (out / _WORK).glob("*.json"):
+        finished.unlink()
+
+
+def _files_of_earlier_builds(out: Path) -> dict[str, set[str]]:
+    ours = defaultdict(set)
+    for path in (out / MANIFEST, *(out / _WORK).glob("*.json")):
+        with suppress(OSError, ValueError, LookupError, TypeError):
+            manifest = json.loads(path.read_bytes())
+            if manifest["schemaVersion"] == MANIFEST_VERSION:
+                for file in manifest["files"]:
+                    ours[str(file["path"])].add(file["digest"])
+                if path.name == MANIFEST:
+                    ours[MANIFEST].add(_digest_of_file(str(path)))
+    return dict(ours)
+
+
+def _files_present(out: Path, wanted: set[str]) -> dict[str, str]:
+    """The digest of each wanted file, and "" for anything else but a folder.
+
+    Paths come from the disk and links are not followed, so no manifest can point outside `out`.
+    """
+    present, folders = {}, [""]
+    tops = {path.partition("/")[0] for path in wanted} - {_WORK}
+    while folders:
+        folder = folders.pop()
+        for entry in os.scandir(f"{out}/{folder}"):
+            path = folder + entry.name
+            if not folder and path not in tops:
+                continue
+            if entry.is_dir(follow_symlinks=False):
+                folders.append(path + "/")
+                if path in wanted:
+                    present[path] = ""
+            else:
+                is_wanted = path in wanted and entry.is_file(follow_symlinks=False)
+                present[path] = _digest_of_file(entry.path) if is_wanted else ""
+    return present
+
+
+def _find_obstacles(
+    staging: Staging,
+    out: Path,
+    new: dict[str, str],
+    ours: dict[str, set[str]],
+    present: dict[str, str],
+    *,
+    force: bool,
+) -> Iterator[Finding]:
+    for path, digest in sorted(present.items()):
+        if digest == new.get(path) or digest in ours.get(path, ()):
+            continue
+        if digest and path in ours:
+            if not force:
+                yield EDITED("This file was changed after the build that wrote it.", file=str(out / path))
+        elif path in new or path in ours or os.path.isdir(f"{staging.site}/{path}"):
+            yield NOT_OURS(
+                "The site needs this path, and no build wrote what is there.", file=str(out / path)
+            )
+
+
+def _digest_of_file(path: str) -> str:
+    with open(path, "rb", buffering=0) as file:
+        return "sha256:" + hashlib.sha256(file.read()).hexdigest()
+
+
+def _remove(out: Path, path: str) -> None:
+    (out / path).unlink()
+    with suppress(OSError):
+        for folder in Path(path).parents[:-1]:
+            (out / folder).rmdir()
+
+
+def _merge(source: str, target: str, folder: str, skipped: set[str]) -> None:
+    for entry in list(os.scandir(f"{source}/{folder}")):
+        path = folder + entry.name
+        if entry.is_dir() and os.path.isdir(f"{target}/{path}"):
+            _merge(source, target, path + "/", skipped)
+        elif path not in skipped:
+            os.replace(entry.path, f"{target}/{path}")

@@ -1,0 +1,53 @@
+"""The folder in which a site takes shape. Any worker may write to it."""
+
+import os
+import pickle
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+from acx.core.canonical import digest_of
+
+
+class SiteFile(NamedTuple):
+    """One entry of the manifest."""
+
+    path: str
+    bytes: int
+    digest: str
+
+
+class Ticket(NamedTuple):
+    spool: str
+    offset: int
+
+
+class Staging(NamedTuple):
+    folder: str
+
+    @property
+    def site(self) -> str:
+        return f"{self.folder}/site"
+
+    def write(self, path: str, data: bytes) -> SiteFile:
+        target = f"{self.site}/{path}"
+        os.makedirs(os.path.dirname(target), exist_ok=True)
+        # Two things that claim one address are a fault, and must not pass as one of them.
+        with open(target, "xb") as file:
+            file.write(data)
+        return SiteFile(path, len(data), digest_of(data))
+
+    def write_all(self, files: Iterable[tuple[str, bytes]]) -> list[SiteFile]:
+        return [self.write(path, data) for path, data in files]
+
+    def set_aside(self, value: Any) -> Ticket:
+        """Keep a value on disk for a later stage of this build, so that memory holds only a ticket."""
+        with open(f"{self.folder}/{os.getpid()}.spool", "ab") as spool:
+            ticket = Ticket(spool.name, spool.tell())
+            pickle.dump(value, spool, pickle.HIGHEST_PROTOCOL)
+        return ticket
+
+
+def redeem(ticket: Ticket) -> Any:
+    with open(ticket.spool, "rb") as spool:
+        spool.seek(ticket.offset)
+        return pickle.load(spool)
