@@ -29,6 +29,13 @@ def read_file(path: str | Path, limit: int) -> bytes:
     return data
 
 
+def encode_json(value: object, *, compact: bool = False) -> bytes:
+    """Indented for files that people read and diff; compact for those that only programs fetch."""
+    import orjson
+
+    return orjson.dumps(value, option=orjson.OPT_APPEND_NEWLINE | (0 if compact else orjson.OPT_INDENT_2))
+
+
 def write_file(path: Path, data: bytes, *, mode: int = 0o666, overwrite: bool = True) -> None:
     """Write atomically. Without `overwrite`, an existing file raises `FileExistsError`."""
     temporary = path.with_name(f".acx-{os.urandom(6).hex()}.tmp")

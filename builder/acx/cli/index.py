@@ -8,8 +8,7 @@ from pathlib import Path
 from acx.cli.common import now
 from acx.cli.registries import add_registry_options, print_catalog
 from acx.core.findings import JsonObject, RefusedError, Rule
-from acx.core.strict_json import write_json
-from acx.files import write_file
+from acx.files import encode_json, write_file
 from acx.registry.catalog import load_catalog
 from acx.registry.index import build_index
 from acx.registry.scan import INDEX
@@ -28,7 +27,7 @@ def run(options: argparse.Namespace) -> bool:
     catalog = load_catalog(options.registry, now(), workers=options.jobs)
     index, path = build_index(catalog), options.registry / INDEX
     if not options.check:
-        write_file(path, write_json(index))
+        write_file(path, encode_json(index))
     elif not _holds(path, index):
         raise RefusedError(STALE_INDEX("The index is missing or out of date.", file=str(path)))
     print_catalog(catalog, "checked" if options.check else "wrote", path, options)

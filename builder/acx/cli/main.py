@@ -1,6 +1,7 @@
 """Find the command, import its module alone, and turn its outcome into an exit code."""
 
 import argparse
+import gc
 import io
 import os
 import sys
@@ -55,6 +56,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
+    # Commands build large trees of plain data with no cycles; frequent collection only slows them.
+    gc.set_threshold(100_000)
     try:
         code = _dispatch(list(sys.argv[1:] if arguments is None else arguments))
         sys.stdout.flush()

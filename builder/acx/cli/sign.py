@@ -16,9 +16,9 @@ from acx.core.keys import SigningKey
 from acx.core.kinds import KINDS, Kind
 from acx.core.positions import locate
 from acx.core.shapes import check_shape
-from acx.core.strict_json import read_json, write_json
+from acx.core.strict_json import read_json
 from acx.core.verify import examine
-from acx.files import read_file, write_file
+from acx.files import encode_json, read_file, write_file
 
 WOULD_OVERWRITE = Rule("would-overwrite", "Move that file away, or choose another with --out.")
 
@@ -59,7 +59,7 @@ def run(options: argparse.Namespace) -> bool:
     signed_at = datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
     signed = form.sign(document, key, options.publisher, signed_at)
     # Indenting and the signature add to the size, and what we write must be readable.
-    read_json(written := write_json(signed))
+    read_json(written := encode_json(signed))
     write_file(out, written)
     result = {
         "digest": signed["integrity"]["digest"],

@@ -5,7 +5,7 @@ keeps clean text, which is nearly all text, away from the regular expressions.
 """
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
 
@@ -38,7 +38,7 @@ _SHAPES: dict[str, tuple[tuple[str, ...], str]] = {
     "jwt": (("eyj",), r"(?<![\w-])eyJ[\w-]{10,}+\.[\w-]{10,}+\.[\w-]{10,}"),
 }
 
-_SECRET_NEEDLES = ("secret", "token", "passw", "passphrase", "pwd", "credential", "key")
+_NAME_NEEDLES = ("secret", "token", "pass", "pwd", "credential", "api", "access", "private")
 _SECRET_NAME = (
     r"(?i:(?P<name>secret|token|passw(?:or)?d|passphrase|pwd|credentials?"
     r"|(?:api|access|secret|private)[_-]?key)(?:_(?:prod|production|live|base|value|[0-9]{1,3}))?)"
@@ -58,19 +58,24 @@ _PLACEHOLDER = (
     r"|(?:change[_-]?me|example|x+|string|required|optional|none|null|true|false)$)"
 )
 _CODE = r"[A-Za-z_][\w-]*(?:[(\[]|(?:(?:\??\.|::|->)[A-Za-z_]\w*)+(?:[(\[)!]|$))"
-_ALL_NEEDLES = (*(needle for needles, _ in _SHAPES.values() for needle in needles), *_SECRET_NEEDLES, "@")
+_SHAPE_NEEDLES = tuple(needle for needles, _ in _SHAPES.values() for needle in needles)
 
 
 def may_hold_credentials(text: str) -> bool:
-    """False only if neither `text` nor any part of it can hold a credential."""
-    return any(map(text.lower().__contains__, _ALL_NEEDLES))
+    """False only if no string in the JSON `text` can hold a credential."""
+    folded = _fold(text)
+    return (
+        any(map(folded.__contains__, _SHAPE_NEEDLES))
+        or ("@" in text and "://" in text)
+        or any(_at_secret_names(_SECRET_NAME + "(?![A-Za-z])", text, folded))
+    )
 
 
 def find_credentials(text: str) -> list[Credential]:
     """Return the credentials in `text`, in order and without overlaps."""
     found: list[Credential] = []
-    holds = text.lower().__contains__
-    candidates = [*_known_shapes(text, holds), *_literal_secrets(text, holds)]
+    folded = _fold(text)
+    candidates = [*_known_shapes(text, folded), *_literal_secrets(text, folded)]
     for credential in sorted(candidates, key=lambda candidate: candidate.start):
         if not found or credential.start >= found[-1].end:
             found.append(credential)
@@ -93,23 +98,35 @@ def redact(text: str) -> str:
     return text
 
 
-def _known_shapes(text: str, holds: Callable[[str], bool]) -> Iterator[Credential]:
+def _fold(text: str) -> str:
+    """Lowercase ASCII, with every offset kept."""
+    return text.encode("ascii", "replace").decode().lower()
+
+
+def _known_shapes(text: str, folded: str) -> Iterator[Credential]:
     for rule, (needles, pattern) in _SHAPES.items():
-        if any(map(holds, needles)):
+        if any(map(folded.__contains__, needles)):
             for match in re.finditer(pattern, text, re.ASCII):
                 if not re.search(_FILLER, match[0]) or _looks_random(match[0]):
                     yield Credential(rule, *match.span())
 
 
-def _literal_secrets(text: str, holds: Callable[[str], bool]) -> Iterator[Credential]:
-    if holds("@"):
+def _literal_secrets(text: str, folded: str) -> Iterator[Credential]:
+    if "@" in text:
         for match in re.finditer(_URL_PASSWORD, text):
             if not _is_placeholder(match["password"]):
                 yield Credential("url-password", *match.span("password"))
-    if any(map(holds, _SECRET_NEEDLES)):
-        for match in re.finditer(_ASSIGNMENT, text):
-            if _assigns_literal(match):
-                yield Credential("secret-assignment", *match.span("quoted" if match["quote"] else "bare"))
+    for match in _at_secret_names(_ASSIGNMENT, text, folded):
+        if _assigns_literal(match):
+            yield Credential("secret-assignment", *match.span("quoted" if match["quote"] else "bare"))
+
+
+def _at_secret_names(pattern: str, text: str, folded: str) -> Iterator[re.Match[str]]:
+    for needle in _NAME_NEEDLES:
+        start = -1
+        while (start := folded.find(needle, start + 1)) >= 0:
+            if match := re.compile(pattern).match(text, start):
+                yield match
 
 
 def _looks_random(value: str) -> bool:

@@ -65,12 +65,6 @@ def read_object(data: bytes) -> JsonObject:
     return value
 
 
-def write_json(value: Any, *, compact: bool = False) -> bytes:
-    """Indented for files that people read and diff; compact for those that only programs fetch."""
-    indent, separators = (None, (",", ":")) if compact else (2, None)
-    return json.dumps(value, indent=indent, separators=separators, ensure_ascii=False).encode() + b"\n"
-
-
 def _check_bulk(data: bytes) -> None:
     """Measure before parsing: deep nesting overflows the parser's stack, fatally so in a browser."""
     if b"\\" in data:

@@ -6,7 +6,7 @@ from acx.core.canonical import digest_of
 from acx.core.examination import Signer
 from acx.core.findings import JsonObject
 from acx.core.kinds import KINDS
-from acx.core.strict_json import write_json
+from acx.files import encode_json
 from acx.registry.catalog import Entry
 from acx.registry.status import ACTIVE
 from acx.registry.templates import Template
@@ -83,6 +83,6 @@ def template_bundle(template: Template) -> bytes:
         for name, data in sorted(template.files.items())
     ]
     name = template.about["name"]
-    return write_json(
+    return encode_json(
         {"schemaVersion": "acx.template-bundle/1", "id": template.id, "name": name, "files": files}
     )

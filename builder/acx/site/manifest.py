@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from acx.core.canonical import bare_hex
 from acx.core.findings import JsonObject
 from acx.core.kinds import KINDS
-from acx.core.strict_json import write_json
+from acx.files import encode_json
 from acx.registry.catalog import Catalog
 from acx.registry.index import build_index
 from acx.site import urls
@@ -29,7 +29,7 @@ def write_inventories(
         listing = by_path[row["path"]]
         row["exchange"] = _exchange_member(listing)
         artifacts.append(_manifest_row(listing, row))
-    index_file = staging.write(urls.EXCHANGE_INDEX, write_json(index, compact=True))
+    index_file = staging.write(urls.EXCHANGE_INDEX, encode_json(index, compact=True))
     manifest = {
         "schemaVersion": MANIFEST_VERSION,
         "builtAt": catalog.generated_at,
@@ -39,7 +39,7 @@ def write_inventories(
         "artifacts": artifacts,
         "files": [file._asdict() for file in sorted([*files, index_file])],
     }
-    return [index_file, staging.write(MANIFEST, write_json(manifest, compact=True))]
+    return [index_file, staging.write(MANIFEST, encode_json(manifest, compact=True))]
 
 
 def _rows(index: JsonObject) -> Iterator[JsonObject]:

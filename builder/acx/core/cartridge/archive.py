@@ -14,7 +14,7 @@ SPECIAL_MODE = Rule("archive-mode", "Store regular files only, with no special p
 
 def unpack(rows: list[Row]) -> tuple[dict[str, bytes], list[Finding]]:
     """Return each file that unpacks to its stated size, and a finding for each that is not plain."""
-    if sum(abs(row["sz"]) for row in rows) > limits.CARTRIDGE_UNPACKED_BYTES:
+    if sum(row["sz"] for row in rows) > limits.CARTRIDGE_UNPACKED_BYTES:
         limit = limits.CARTRIDGE_UNPACKED_BYTES // limits.MIB
         raise RefusedError(LIMIT_EXCEEDED(f"The files unpack to more than {limit} MiB."))
     files, findings = {}, []
@@ -44,7 +44,7 @@ def _inflate(stored: bytes, size: int) -> bytes | None:
     for window in (zlib.MAX_WBITS, -zlib.MAX_WBITS):
         stream = zlib.decompressobj(window)
         try:
-            content = stream.decompress(stored, max(size, 0) + 1)
+            content = stream.decompress(stored, size + 1)
         except zlib.error:
             continue
         if len(content) == size and stream.eof and not stream.unused_data:

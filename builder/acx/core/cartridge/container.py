@@ -164,6 +164,8 @@ def _check_columns(table: str, columns: list[str], rows: list[tuple[Any, ...]]) 
         allowed = {bytes if name == "data" else int if name in _INTEGER_COLUMNS else str}
         if not set(map(type, values)) <= (allowed | {type(None)} if name in _NULLABLE_COLUMNS else allowed):
             return BAD_TABLE(f"The column {table}.{name} holds a value of the wrong type.")
+        if name in _INTEGER_COLUMNS and not 0 <= min(values) <= max(values) < 2**53:
+            return BAD_TABLE(f"The column {table}.{name} holds a number that is out of range.")
     # The reference implementation leaves an old `objects` row behind when a SAVE file is rewritten.
     if table != "objects" and len({row[0] for row in rows}) != len(rows):
         return BAD_TABLE(f"Two rows of {table} have the same {columns[0]}.")

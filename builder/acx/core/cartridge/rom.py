@@ -58,7 +58,7 @@ def read_rom(container: Container, files: dict[str, bytes]) -> tuple[Rom, list[F
         else:
             covered.add(reference)
         oid = live.get(reference, row["oid"])
-        manifest.append({"sourceRef": reference, "oid": oid, "canon": row["canon"], "sz": float(size)})
+        manifest.append({"sourceRef": reference, "oid": oid, "canon": row["canon"], "sz": size})
     for reference in sorted(live.keys() - {row["source_ref"] for row in rows}):
         if not _may_be_unsigned(reference, meta):
             findings.append(NOT_SIGNED("This is in the ROM zone, but not in the manifest.", part=reference))
