@@ -49,15 +49,15 @@ _ASSIGNMENT = (
 )
 _URL_PASSWORD = r"""://[^/\s:@"']{0,256}:(?P<password>[^/?#\s@"']{1,256})@"""
 
-_FILLER = r"(?i)x{5}|\*{3}|\.\.\.|…|0{10}|(?<![a-z])(?:your|here|placeholder|redacted)(?![a-z])"
+_FILLER = r"(?i)x{5}|\*{3}|\.\.\.|…|0{10}|(?<![a-z])(?:your|here|placeholder|redacted|xxx)(?![a-z])"
 _PLACEHOLDER = (
     r"\$[A-Za-z_{(]|%[\w(]\w*[%)]|%s$|.*<[^>]*>|<|\[|.*\{.*\}|\{\{|[A-Z]+(?:_[A-Z0-9]+)+$|[~.]{0,2}/[\w.-]+/"
     r"|(?i:(?:env|op|vault|file|https?):"
-    r"|(?:my|some|test|fake|dummy|mock|sample|insert|replace|todo)(?![a-z])"
-    r"|(?:my|your|the|new|old|db)?[_-]?(?:pass(?:word)?|secret|token|(?:api[_-]?)?key)$"
-    r"|(?:change[_-]?me|example|x+|string|required|optional|none|null|true|false)$)"
+    r"|(?:my|some|test|fake|dummy|mock|sample|insert|replace|todo)(?:token|key)?(?![a-z])"
+    r"|(?:my|your|the|new|old|db)?[_-]?(?:pass(?:w(?:or)?d)?|secret|token|(?:api[_-]?)?key)$"
+    r"|(?:change[_-]?me|example|(?:abc|secret)123|string|required|optional|none|null|true|false)$)"
 )
-_CODE = r"[A-Za-z_][\w-]*(?:[(\[]|(?:(?:\??\.|::|->)[A-Za-z_]\w*)+(?:[(\[)!]|$))"
+_CODE = r"[A-Za-z_][\w-]*(?:[(\[]|(?:(?:\??\.|::|->)[A-Za-z_]\w*)+(?:[(\[)!.]|$))"
 _SHAPE_NEEDLES = tuple(needle for needles, _ in _SHAPES.values() for needle in needles)
 
 
@@ -136,11 +136,12 @@ def _looks_random(value: str) -> bool:
 
 def _is_placeholder(value: str) -> bool:
     value = value[:512]
-    return bool(re.match(_PLACEHOLDER, value) or (re.search(_FILLER, value) and not _looks_random(value)))
+    has_filler = re.search(_FILLER, value) and not _looks_random(value)
+    return bool(has_filler or len(set(value)) <= 2 or re.match(_PLACEHOLDER, value))
 
 
 def _assigns_literal(match: re.Match[str]) -> bool:
-    value = match["quoted"] or match["bare"].rstrip(".)")
+    value = match["quoted"] or match["bare"].rstrip(")")
     if _is_placeholder(value) or not value.isascii():
         return False
     if match["quoted"]:
