@@ -39,8 +39,8 @@ class SecretScan:
 
     def value(self, value: Any, serialised: str, part: str = "") -> list[Finding]:
         """Scan each string and member name of `value`. Its canonical text rules most values out at once."""
-        has_path = any(word in serialised for word in ("/home/", "Users", self._home or "/home/"))
-        if not has_path and not may_hold_credentials(serialised):
+        has_path = any(word in serialised for word in ("/home/", "Users"))
+        if not self._home and not has_path and not may_hold_credentials(serialised):
             return []
         return list(islice(self._walk(value, (), part), limits.FINDINGS_PER_CHECK))
 

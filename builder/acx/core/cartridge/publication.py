@@ -92,5 +92,7 @@ def _scan(package: Package) -> Iterator[Finding]:
         yield from scan.value(record, str(record), f"memory:{record['id']}")
     for record in package.capabilities:
         yield from scan.value(record, str(record), f"capability:{record['id']}")
-    for row in package.container.tables["attestations"]:
-        yield from scan.text(row["document"], f"attestation:{row['att_id']}")
+    # Anything can be put in an unsigned column after export, and it would be published too.
+    for table in ("attestations", "acx_skill", "signatures"):
+        for row in package.container.tables[table]:
+            yield from scan.text("\n".join(value for value in row.values() if isinstance(value, str)), table)

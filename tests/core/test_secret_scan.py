@@ -1,0 +1,125 @@
+import pytest
+
+from acx.core.kinds import WORKFLOW
+from acx.core.secret_scan import SecretScan
+from support.documents import DIGEST, TOKEN, codes, workflow
+
+NOISE = TOKEN[4:]
+PRIVATE_KEY = "-----BEGIN OPENSSH " + "PRIVATE KEY-----"
+
+
+def lint(changes, home=""):
+    return WORKFLOW.format.lint(workflow(changes), "publishable", home=home)
+
+
+def waiving(rule, at):
+    return {
+        "acx-exchange.scan": {
+            "version": 1,
+            "waivers": [{"rule": rule, "at": at, "reason": "A revoked example."}],
+        }
+    }
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        TOKEN,
+        PRIVATE_KEY,
+        "AKIA" + "IOSFODNN7EXAMPLE",
+        f"github_pat_{NOISE}_{NOISE}",
+        f"glpat-{NOISE}",
+        f"xoxb-1234-{NOISE}",
+        f"AIza{NOISE[:35]}",
+        f"sk_live_{NOISE}",
+        f"sk-ant-api03-{NOISE}{NOISE}",
+        f"npm_{NOISE}",
+        f"eyJ{NOISE}.eyJ{NOISE}.{NOISE}",
+        "postgres://app:s3cr3t-Pw@db.example.org/app",
+        "redis://:s3cr3t-Pw@cache",
+        "DB_PASSWORD=correcthorse",
+        "İİİ password\t= 'swordfish'",
+        f'{{"clientSecret": "{NOISE}"}}',
+        f"api-key: {NOISE}",
+    ],
+)
+def test_a_credential_blocks_and_is_never_echoed(text):
+    [finding] = SecretScan().text(f"Sign in.\nUse {text} now")
+    assert (finding.code, finding.line) == ("secret", 2)
+    [finding] = lint({"nodes/0/action": f"Use {text} now"})
+    assert (finding.code, finding.pointer) == ("secret", "/nodes/0/action")
+    assert text[-8:] not in str(finding.to_json())
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Ask the secretary: sailings must be confirmed first.",
+        "Token: splits the forecast into words.",
+        "Password: required",
+        'token = os.environ["GH_TOKEN"]',
+        "const apiKey = process.env.API_KEY2;",
+        "secret = load_v2(path)",
+        "max_tokens=16000",
+        'api_key="your-api-key"',
+        "API_KEY=sk-...",
+        "TOKEN=${{ secrets.TOKEN }}",
+        "PASSWORD=$DB_PASSWORD",
+        'credentials: "same-origin"',
+        "ghp_" + "x" * 36,
+        "postgres://user:password@localhost/db",
+        "https://user:${PASS}@example.org",
+        "http://localhost:3000?email=a@example.org",
+        "https://example.org/home/team/ and /users/search",
+        f"{DIGEST} a-very-long-name-of-2026-with-many-words-in-it",
+    ],
+)
+def test_prose_code_and_placeholders_pass(text):
+    assert SecretScan().text(text) == []
+    assert lint({"nodes/0/action": text}) == []
+
+
+@pytest.mark.parametrize(
+    ("member", "blocks"),
+    [
+        ({"password": "open sesame"}, True),
+        ({"apiKeys": 3, "accessToken": ["abcdefgh"]}, True),
+        ({TOKEN: 1}, True),
+        ({"password": "${PASSWORD}", "token": "", "secret": None, "tokenizer": "words"}, False),
+    ],
+)
+def test_members_are_scanned_by_name_too(member, blocks):
+    findings = lint({"extensions": {"org.example.tool": member}})
+    assert codes(findings) == (["secret"] if blocks else [])
+    assert TOKEN not in str([finding.to_json() for finding in findings])
+
+
+def test_other_findings_do_not_quote_a_credential():
+    findings = lint({"nodes/0/approval": TOKEN, TOKEN: 1})
+    assert codes(findings) == ["invalid-value", "secret", "unknown-member"]
+    assert NOISE[:12] not in str([finding.to_json() for finding in findings])
+
+
+def test_the_signers_own_home_blocks_and_another_warns():
+    changes = {"nodes/0/action": "Read /home/baker/notes.md"}
+    assert [(each.code, each.severity) for each in lint(changes, "/home/baker")] == [
+        ("own-home-path", "error")
+    ]
+    assert [(each.code, each.severity) for each in lint(changes, "/home/bake")] == [("home-path", "warning")]
+    assert codes(lint({"nodes/0/action": "Read D:\\People\\baker\\notes"}, "D:\\People\\baker")) == [
+        "own-home-path"
+    ]
+
+
+def test_a_waiver_covers_one_rule_at_one_place():
+    changes = {"nodes/0/action": TOKEN, "extensions": waiving("github-token", "/nodes/0/action")}
+    assert [(each.code, each.severity) for each in lint(changes)] == [("secret-waived", "warning")]
+    assert codes(lint(changes | {"nodes/1/action": TOKEN})) == ["secret", "secret-waived"]
+    assert codes(lint(changes | {"extensions": waiving("jwt", "/nodes/0/action")})) == ["secret"]
+    assert codes(lint(changes | {"extensions": {"acx-exchange.scan": []}})) == ["secret", "wrong-type"]
+
+
+def test_a_private_key_cannot_be_waived():
+    assert codes(
+        lint({"nodes/0/action": PRIVATE_KEY, "extensions": waiving("private-key", "/nodes/0/action")})
+    ) == ["secret"]
