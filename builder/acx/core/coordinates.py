@@ -33,3 +33,7 @@ def precedence(version: str) -> Precedence:
     words = prerelease.split(".") if prerelease else []
     ranked = tuple((False, int(word), "") if word.isdigit() else (True, 0, word) for word in words)
     return major, minor, patch, not prerelease, ranked
+
+
+def is_stable(version: str) -> bool:
+    return "-" not in version.partition("+")[0]

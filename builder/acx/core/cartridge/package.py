@@ -19,6 +19,7 @@ PACKAGE_SPEC = "rom/package-spec.json"
 LANCE_SCHEMA = "rom/schema/lance-memory.json"
 HARNESS = "rom/manifest/harness-requirements.json"
 LOOP_POLICY = "rom/policy/loop-context-policy.json"
+SKILLSET = "rom/cal/skillset.json"
 SCAN_WAIVERS = "rom/manifest/scan-waivers.json"
 
 _REQUIRED = {
@@ -27,7 +28,7 @@ _REQUIRED = {
     HARNESS: "harness",
     LOOP_POLICY: "loop-policy",
 }
-_OPTIONAL = {"rom/cal/skillset.json": "skillset", SCAN_WAIVERS: "scan-waivers"}
+_OPTIONAL = {SKILLSET: "skillset", SCAN_WAIVERS: "scan-waivers"}
 _JSON_KEYS = {"acx.embedding_engine", "acx.authors", "acx.tags"}
 
 

@@ -1,0 +1,165 @@
+"""What changed between two valid artifacts, by meaning rather than by line.
+
+An outline lists an artifact's parts under their own names, so reordering a list or spelling out a
+default is no change. The order of a node's branches is one, since the first match is taken.
+"""
+
+from collections import Counter
+from collections.abc import Iterator
+from difflib import unified_diff
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+
+from acx.core.canonical import canonical, digest_of
+from acx.core.documents.effects import TASK_DEFAULTS
+from acx.core.findings import JsonObject
+
+if TYPE_CHECKING:
+    from acx.core.cartridge.package import Package
+
+Outline = dict[tuple[str, str], JsonObject]
+"""The fields of each part, by the part's noun and name."""
+
+TEXT = "text"
+_MAX_TEXT_BYTES = 200_000
+_MAX_LINE_PAIRS = 4_000_000
+_ABOUT = ("artifact", "")
+_COLLECTIONS = {
+    "participants": ("participant", "alias"),
+    "rac": ("context", "id"),
+    "variables": ("variable", "name"),
+    "nodes": ("step", "id"),
+    "actors": ("seat", "id"),
+    "knowledge": ("knowledge", "id"),
+    "routes": ("route", "id"),
+    "loops": ("loop", "id"),
+    "convergence": ("convergence", "id"),
+}
+# Conditions and values are read whole. Everything else is compared member by member.
+_WHOLE = {"when", "init"}
+# These differ in every export, and say nothing about the agent.
+_PER_EXPORT = {
+    "acx.artifact_version",
+    "acx.cartridge_id",
+    "acx.created_at",
+    "cartridgeId",
+    "createdAt",
+    "updatedAt",
+}
+
+
+class FieldChange(NamedTuple):
+    """A side is None where the field is absent, and otherwise a list of its one value."""
+
+    name: str
+    old: list[Any] | None
+    new: list[Any] | None
+
+
+class Change(NamedTuple):
+    action: Literal["added", "removed", "changed"]
+    noun: str
+    name: str
+    fields: list[FieldChange]
+
+
+def outline(content: "JsonObject | Package") -> Outline:
+    return _outline_document(content) if isinstance(content, dict) else _outline_cartridge(content)
+
+
+def diff(old: Outline, new: Outline) -> list[Change]:
+    changes = []
+    for part in new | old:
+        before, after = old.get(part, {}), new.get(part, {})
+        sides = ((name, _side(before, name), _side(after, name)) for name in after | before)
+        fields = [FieldChange(name, was, now) for name, was, now in sides if _differ(was, now)]
+        if part not in old:
+            changes.append(Change("added", *part, fields))
+        elif part not in new:
+            changes.append(Change("removed", *part, fields))
+        elif fields:
+            changes.append(Change("changed", *part, fields))
+    return changes
+
+
+def changed_lines(old: str, new: str) -> list[str]:
+    """A unified diff without its header. Texts too long to align are shown as replaced whole."""
+    before, after = old.splitlines(), new.splitlines()
+    if len(before) * len(after) > _MAX_LINE_PAIRS:
+        return [f"-{line}" for line in before] + [f"+{line}" for line in after]
+    return list(unified_diff(before, after, n=2, lineterm=""))[2:]
+
+
+def _side(fields: JsonObject, name: str) -> list[Any] | None:
+    return [fields[name]] if name in fields else None
+
+
+def _differ(old: Any, new: Any) -> bool:
+    """Python holds `True == 1`, and JSON does not."""
+    return bool(
+        old != new
+        or (type(old[0]) is not str and repr(old) != repr(new) and canonical(old) != canonical(new))
+    )
+
+
+def _flatten(value: JsonObject, prefix: str = "") -> JsonObject:
+    fields: JsonObject = {}
+    for name, member in value.items():
+        # Quoting keeps the member "a.b" apart from the member "b" of "a".
+        path = f'{prefix}"{name}"' if prefix and "." in name else prefix + name
+        if type(member) is dict and member and name not in _WHOLE:
+            fields |= _flatten(member, path + ".")
+        else:
+            fields[path] = member
+    return fields
+
+
+def _outline_document(document: JsonObject) -> Outline:
+    apart = {"integrity", "version", "edges", *_COLLECTIONS}
+    parts = {_ABOUT: _flatten({name: value for name, value in document.items() if name not in apart})}
+    for member, (noun, key) in _COLLECTIONS.items():
+        for item in document.get(member, ()):
+            defaults: JsonObject = {"required": True} if member in {"participants", "rac"} else {}
+            fields = _flatten(item)
+            for name, value in (TASK_DEFAULTS if item.get("type") == "task" else defaults).items():
+                fields.setdefault(name, value)
+            parts[noun, fields.pop(key)] = fields
+    return parts | dict(_outline_edges(document.get("edges", [])))
+
+
+def _outline_edges(edges: list[JsonObject]) -> Iterator[tuple[tuple[str, str], JsonObject]]:
+    branches = Counter(edge["from"] for edge in edges)
+    seen: Counter[str] = Counter()
+    for edge in edges:
+        source, name = edge["from"], f"{edge['from']} → {edge['to']}"
+        seen.update((source, name))
+        fields = {"when": edge["when"]} if "when" in edge else {}
+        if branches[source] > 1:
+            fields["branch order"] = seen[source]
+        yield ("edge", name if seen[name] == 1 else f"{name} ({seen[name]})"), fields
+
+
+def _outline_cartridge(package: "Package") -> Outline:
+    def stable(value: JsonObject) -> JsonObject:
+        return _flatten({name: member for name, member in value.items() if name not in _PER_EXPORT})
+
+    parts = {_ABOUT: stable(package.meta)}
+    for capability in package.capabilities:
+        parts["capability", f"{capability['taskType']} ({capability['id']})"] = stable(capability)
+    for record in package.memory:
+        parts["memory", record["id"]] = _flatten(record)
+    for name, data in package.rom.files.items():
+        if name in package.documents:
+            parts["file", name] = stable(package.documents[name])
+        elif len(data) <= _MAX_TEXT_BYTES and (text := file_text(data)) is not None:
+            parts["file", name] = {TEXT: text}
+        else:
+            parts["file", name] = {"bytes": len(data), "digest": digest_of(data)}
+    return parts
+
+
+def file_text(data: bytes) -> str | None:
+    """A file's text, or None if it is binary."""
+    try:
+        return None if b"\0" in data else data.decode()
+    except UnicodeDecodeError:
+        return None

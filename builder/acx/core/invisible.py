@@ -1,0 +1,45 @@
+"""Make visible the characters that a model reads and a person does not see."""
+
+import re
+from collections.abc import Callable
+
+_ASCII_CONTROLS = r"\x00-\x08\x0b\x0c\x0e-\x1f\x7f"
+_INVISIBLE = (
+    rf"[{_ASCII_CONTROLS}\x80-\x9f\xad\u034f\u061c\u115f\u1160\u17b4\u17b5\u180b-\u180f\u200b-\u200f"
+    r"\u2028-\u202e\u2060-\u206f\u2800\u3164\ufe00-\ufe0f\ufeff\uffa0\ufff0-\ufffb\ufffe\uffff"
+    r"\U0001bca0-\U0001bca3\U0001d173-\U0001d17a\U000e0000-\U000e0fff]"
+)
+_TAG_OFFSET = 0xE0000
+_FLAG_TAGS = {
+    "".join(chr(_TAG_OFFSET + ord(letter)) for letter in f"gb{nation}\x7f")
+    for nation in ("eng", "sct", "wls")
+}
+_PRESENTATION, _JOINERS = {"\ufe0e", "\ufe0f"}, {"\u200c", "\u200d", "\ufe0f\u200d"}
+_RUN = re.compile(_INVISIBLE + "+")
+
+
+def reveal(text: str, escape: Callable[[str], str] = str) -> str:
+    """Replace each invisible run with a marker, which passes through `escape`.
+
+    Emoji sequences, and the joiners that scripts such as Persian need, are left as they are.
+    """
+    if text.isascii() and text.isprintable():
+        return text
+    return _RUN.sub(lambda run: run[0] if _is_ordinary(run) else escape(_marker(run[0])), text)
+
+
+def _is_ordinary(run: re.Match[str]) -> bool:
+    before, after = run.string[run.start() - 1 : run.start()], run.string[run.end() : run.end() + 1]
+    if run[0] in _FLAG_TAGS:
+        return before == "\U0001f3f4"
+    if run[0] in _PRESENTATION:
+        return not before.isascii() or after == "\u20e3"
+    return run[0] in _JOINERS and not before.isascii() and not after.isascii()
+
+
+def _marker(run: str) -> str:
+    spelled = "".join(chr(ord(each) - _TAG_OFFSET) for each in run if "\U000e0020" <= each <= "\U000e007e")
+    if spelled:
+        return f"⟦hidden text: {spelled}⟧"
+    more = f" and {len(run) - 8} more" if len(run) > 8 else ""
+    return f"⟦{' '.join(f'U+{ord(each):04X}' for each in run[:8])}{more}⟧"

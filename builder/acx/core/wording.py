@@ -1,0 +1,46 @@
+"""Conditions, durations and counts in plain words."""
+
+import json
+from typing import Any
+
+from acx.core.findings import JsonObject
+
+_COMPARISONS = {"eq": "is", "ne": "is not", "lt": "is below", "gt": "is above"}
+_COMPARISONS |= {"le": "is at most", "ge": "is at least", "in": "is one of"}
+# "Not below" differs from "at least" when the variable is missing, so only these are turned round.
+_OPPOSITES = {"eq": "is not", "ne": "is", "lt": "is not below", "gt": "is not above", "in": "is not one of"}
+_UNITS = (("day", 86_400_000), ("hour", 3_600_000), ("minute", 60_000), ("second", 1_000))
+
+
+def counted(count: float, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def duration(milliseconds: int) -> str:
+    """In the largest unit that says it exactly."""
+    unit, size = next(((unit, size) for unit, size in _UNITS if milliseconds % size == 0), ("millisecond", 1))
+    return counted(milliseconds // size, unit)
+
+
+def as_text(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False)
+
+
+def condition_in_words(condition: JsonObject) -> str:
+    if "var" in condition:
+        return f"{condition['var']} {_COMPARISONS[condition['op']]} {as_text(condition['value'])}"
+    if "racAvailable" in condition:
+        return f"{condition['racAvailable']} is available"
+    if inner := condition.get("not"):
+        if inner.get("op") in _OPPOSITES:
+            return f"{inner['var']} {_OPPOSITES[inner['op']]} {as_text(inner['value'])}"
+        return f"not ({condition_in_words(inner)})"
+    for member, word in (("all", " and "), ("any", " or ")):
+        if member in condition:
+            return word.join(map(_operand, condition[member]))
+    return "always"
+
+
+def _operand(condition: JsonObject) -> str:
+    words = condition_in_words(condition)
+    return f"({words})" if "all" in condition or "any" in condition else words

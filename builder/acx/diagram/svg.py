@@ -1,0 +1,71 @@
+"""Write a diagram as SVG. It has classes and no colours, so the page's stylesheet themes it."""
+
+from html import escape
+from typing import NamedTuple
+
+from acx.diagram.layers import Slot, arrange_in_layers
+from acx.diagram.model import LINE_HEIGHT, Diagram, Line, Node
+from acx.diagram.placement import MARGIN, place
+from acx.diagram.routing import Router
+
+_ARROWHEADS = "".join(
+    f'<marker id="{name}" class="{name}" viewBox="0 0 8 8" refX="7.5" refY="4" markerWidth="8" '
+    'markerHeight="8" markerUnits="userSpaceOnUse" orient="auto">'
+    '<path d="M0 .5 8 4 0 7.5z"/></marker>'
+    for name in ("arrow", "arrow-back")
+)
+
+
+class Drawing(NamedTuple):
+    svg: str
+    width: int
+
+
+def draw(diagram: Diagram, label: str) -> Drawing:
+    """Lay out and draw, or raise `TooLargeError`. `label` names the image for a screen reader."""
+    layering = arrange_in_layers(diagram)
+    exact_width, bands = place(layering.layers)
+    router = Router(layering, bands)
+    width, height = round(exact_width), round(bands[-1][1] + MARGIN)
+    parts = [
+        f'<svg xmlns="http://www.w3.org/2000/svg" class="diagram" role="img" aria-label="{escape(label)}" '
+        f'width="{width}" height="{height}" viewBox="0 0 {width} {height}"><defs>{_ARROWHEADS}</defs>'
+    ]
+    for chain in layering.chains:
+        style, head = (
+            (f"{chain.edge.style} back", "arrow-back") if chain.is_loop else (chain.edge.style, "arrow")
+        )
+        parts.append(f'<path class="edge {style}" marker-end="url(#{head})" d="{router.path(chain)}"/>')
+    for chain in layering.chains:
+        if chain.edge.lines:
+            slot, style = chain.slots[1], "label back" if chain.is_loop else "label"
+            parts.append(f'<g class="{style}">{_rectangle(slot, 3)}{_text(slot, chain.edge.lines)}</g>')
+    for node in diagram.nodes:
+        box = layering.boxes[node.id]
+        shapes = _outline(node, box) + _text(box, node.lines)
+        parts.append(f'<g class="node {node.style}" data-node="{escape(node.id)}">{shapes}</g>')
+    return Drawing("".join(parts) + "</svg>", width)
+
+
+def _outline(node: Node, box: Slot) -> str:
+    shape = node.style.partition(" ")[0]
+    if shape in {"gateway", "convergence"}:
+        run, rise = box.width - 20, box.height - 20
+        start = f"M{box.x - box.width / 2 + 10:g} {box.y - box.height / 2:g}"
+        return f'<path d="{start}h{run}l10 10v{rise}l-10 10h-{run}l-10-10v-{rise}z"/>'
+    return _rectangle(box, 17 if shape in {"event", "loop"} else 5)
+
+
+def _rectangle(slot: Slot, radius: int) -> str:
+    corner = f'x="{slot.x - slot.width / 2:g}" y="{slot.y - slot.height / 2:g}"'
+    return f'<rect {corner} width="{slot.width}" height="{slot.height}" rx="{radius}"/>'
+
+
+def _text(slot: Slot, lines: list[Line]) -> str:
+    baseline = slot.y - len(lines) * LINE_HEIGHT / 2 + 12
+    return "".join(
+        f'<text x="{slot.x:g}" y="{baseline + index * LINE_HEIGHT:g}"'
+        + (f' class="{line.style}">' if line.style else ">")
+        + f"{escape(line.text, quote=False)}</text>"
+        for index, line in enumerate(lines)
+    )
