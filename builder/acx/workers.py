@@ -3,7 +3,7 @@
 import os
 import signal
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
@@ -18,9 +18,22 @@ def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def parallel_map(work: Callable[[Job], Result], jobs: Sequence[Job], workers: int | None) -> Iterator[Result]:
-    """Like `map`. Each process is sent `work` once, so it may carry large settings."""
-    workers = min(workers or usable_cores(), len(jobs) // _JOBS_PER_WORKER)
+class Workers(NamedTuple):
+    processes: int | None = None
+    """None for one process on each core."""
+    on_progress: Callable[[str, int, int], None] | None = None
+    """Gets the stage's name, the jobs done and the jobs in all."""
+
+    def map(self, stage: str, work: Callable[[Job], Result], jobs: Sequence[Job]) -> Iterator[Result]:
+        """Each process is sent `work` once, so it may carry large settings."""
+        for done, result in enumerate(_spread(work, jobs, self.processes or usable_cores()), 1):
+            if self.on_progress:
+                self.on_progress(stage, done, len(jobs))
+            yield result
+
+
+def _spread(work: Callable[[Job], Result], jobs: Sequence[Job], workers: int) -> Iterator[Result]:
+    workers = min(workers, len(jobs) // _JOBS_PER_WORKER)
     if workers < 2:
         yield from map(work, jobs)
         return

@@ -4,13 +4,21 @@ import argparse
 from pathlib import Path
 
 from acx.cli.common import now
-from acx.cli.registries import add_registry_options, print_catalog
+from acx.cli.registries import add_batch_options, add_registry, print_catalog, workers_for
 from acx.site.build import build_site
+from acx.site.settings import find_settings
 from acx.site.urls import normalise_site_url
 
 
+def add_settings(parser: argparse.ArgumentParser) -> None:
+    add_registry(parser)
+    parser.add_argument(
+        "--config", metavar="FILE", type=Path, help="settings (default: acx.toml beside the registry)"
+    )
+
+
 def configure(parser: argparse.ArgumentParser) -> None:
-    add_registry_options(parser)
+    add_settings(parser)
     parser.add_argument(
         "--out",
         metavar="DIR",
@@ -22,16 +30,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--force", action="store_true", help="discard edits to files that an earlier build wrote"
     )
+    add_batch_options(parser)
 
 
 def run(options: argparse.Namespace) -> bool:
+    settings = find_settings(options.registry, options.config)
+    settings = settings._replace(site_url=options.site_url or settings.site_url)
     catalog = build_site(
-        options.registry,
-        options.out,
-        now(),
-        site_url=options.site_url,
-        workers=options.jobs,
-        force=options.force,
+        options.registry, options.out, settings, now(), workers_for(options), force=options.force
     )
     print_catalog(catalog, "built", options.out, options)
     return True

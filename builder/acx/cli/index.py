@@ -6,25 +6,26 @@ from contextlib import suppress
 from pathlib import Path
 
 from acx.cli.common import now
-from acx.cli.registries import add_registry_options, print_catalog
+from acx.cli.registries import add_batch_options, add_registry, print_catalog, workers_for
 from acx.core.findings import JsonObject, RefusedError, Rule
 from acx.files import encode_json, write_file
 from acx.registry.catalog import load_catalog
 from acx.registry.index import build_index
-from acx.registry.scan import INDEX
+from acx.registry.scan import INDEX, scan_registry
 
 STALE_INDEX = Rule("index-stale", "Run `acx index` without --check.")
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    add_registry_options(parser)
+    add_registry(parser)
+    add_batch_options(parser)
     parser.add_argument(
         "--check", action="store_true", help="write nothing; fail unless index.json is up to date"
     )
 
 
 def run(options: argparse.Namespace) -> bool:
-    catalog = load_catalog(options.registry, now(), workers=options.jobs)
+    catalog = load_catalog(scan_registry(options.registry), now(), workers_for(options))
     index, path = build_index(catalog), options.registry / INDEX
     if not options.check:
         write_file(path, encode_json(index))

@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from typing import Any
 
 from acx.cli.common import add_file, add_json, document_format, home_folder
-from acx.cli.output import counted, findings_json, print_findings, print_json, print_line
+from acx.cli.output import findings_json, print_findings, print_json, print_line
 from acx.core import limits
 from acx.core.documents.select import objects, text
 from acx.core.examination import Profile
 from acx.core.findings import Finding, JsonObject, RefusedError, has_errors, in_file
 from acx.core.kinds import WORKFLOW
 from acx.core.positions import locate
+from acx.core.wording import counted
 from acx.files import read_file
 
 

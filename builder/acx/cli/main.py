@@ -45,6 +45,8 @@ SECTIONS = {
     "Host a registry": {
         "index": Command("index", "Verify a registry and write its index.json."),
         "build": Command("build", "Verify a registry and build its static Exchange."),
+        "serve": Command("serve", "Preview the Exchange, and rebuild it when files change."),
+        "audit": Command("audit", "Check a built or deployed site against its manifest."),
     },
 }
 COMMANDS = {name: command for section in SECTIONS.values() for name, command in section.items()}

@@ -2,9 +2,11 @@
 
 import json
 import sys
+import time
 from collections.abc import Iterable, Mapping, Sequence
 
 from acx.core.findings import Finding, JsonObject
+from acx.core.wording import counted
 
 
 def printable(value: object) -> str:
@@ -68,8 +70,22 @@ def print_refusal(findings: Sequence[Finding], *, as_json: bool) -> None:
     else:
         print_findings(findings, to_stderr=True)
         errors = sum(finding.severity == "error" for finding in findings)
-        print_notice(f"{counted(errors, 'error')}; nothing was written.")
+        print_notice(f"{counted(errors, 'error')}; nothing was changed.")
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+class Progress:
+    """Says how far a long job has come: in place on a terminal, and now and then in a log."""
+
+    def __init__(self) -> None:
+        self._is_terminal = sys.stderr.isatty()
+        self._interval = 0.1 if self._is_terminal else 5
+        self._due = time.monotonic() + max(self._interval, 1)
+        self._is_showing = False
+
+    def report(self, stage: str, done: int, total: int) -> None:
+        if time.monotonic() >= self._due or (done == total and self._is_showing):
+            self._due = time.monotonic() + self._interval
+            self._is_showing = self._is_terminal and done < total
+            line = f"{stage}: {done:,} of {total:,}"
+            sys.stderr.write(f"\r\x1b[K{line * self._is_showing}" if self._is_terminal else line + "\n")
+            sys.stderr.flush()

@@ -1,16 +1,18 @@
-"""Options and reports that `index` and `build` share."""
+"""Options and reports that the commands on whole registries and sites share."""
 
 import argparse
 from collections import Counter
 from pathlib import Path
 
 from acx.cli.common import add_json
-from acx.cli.output import counted, findings_json, print_findings, print_json, print_line
+from acx.cli.output import Progress, findings_json, print_findings, print_json, print_line
 from acx.core.kinds import KINDS
+from acx.core.wording import counted
 from acx.registry.catalog import Catalog
+from acx.workers import Workers
 
 
-def add_registry_options(parser: argparse.ArgumentParser) -> None:
+def add_registry(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--registry",
         metavar="DIR",
@@ -18,11 +20,18 @@ def add_registry_options(parser: argparse.ArgumentParser) -> None:
         default=Path("registry"),
         help="the registry (default: registry)",
     )
+
+
+def add_batch_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--jobs", metavar="N", type=_positive, help="processes to use (default: one for each core)"
     )
     parser.add_argument("--quiet", action="store_true", help="print only warnings and errors")
     add_json(parser)
+
+
+def workers_for(options: argparse.Namespace) -> Workers:
+    return Workers(options.jobs, None if options.quiet else Progress().report)
 
 
 def print_catalog(catalog: Catalog, verb: str, path: Path, options: argparse.Namespace) -> None:

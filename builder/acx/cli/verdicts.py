@@ -20,7 +20,7 @@ def add_verdict_options(parser: argparse.ArgumentParser) -> None:
     add_json(parser)
 
 
-def verdict_on_file(options: argparse.Namespace) -> Verdict:
+def verdict_on_file(options: argparse.Namespace, *, digest: str | None = None) -> Verdict:
     kind = KINDS.get(options.kind)
     expected = kind or kind_by_suffix(options.file)
     try:
@@ -28,7 +28,7 @@ def verdict_on_file(options: argparse.Namespace) -> Verdict:
         data = read_file(options.file, expected.max_bytes if expected else limits.CARTRIDGE_BYTES)
     except RefusedError as error:
         return unreadable(error.findings)
-    verdict = ed25519.run(verify(data, trust, now(), kind=kind, name=options.file))
+    verdict = ed25519.run(verify(data, trust, now(), kind=kind, name=options.file, digest=digest))
     if verdict.standing.trust == "trusted":
         from acx.cli.keystore import default_keyid
 

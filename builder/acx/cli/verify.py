@@ -8,11 +8,14 @@ from acx.cli.verdicts import add_verdict_options, verdict_on_file
 from acx.core.findings import JsonObject
 from acx.core.verify import TRUST_MEANINGS, Verdict
 
-configure = add_verdict_options
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add_verdict_options(parser)
+    parser.add_argument("--digest", help="reject any artifact but the one with this digest")
 
 
 def run(options: argparse.Namespace) -> bool:
-    verdict = verdict_on_file(options)
+    verdict = verdict_on_file(options, digest=options.digest)
     if options.json:
         print_json(_to_json(verdict))
         return verdict.ok

@@ -9,11 +9,13 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from acx.core.examination import Examination, KnownKeys, Seal
-from acx.core.findings import Finding, RefusedError, has_errors
+from acx.core.findings import Finding, RefusedError, Rule, has_errors, quote
 from acx.core.instants import Instant
 from acx.core.keys import Checking
 from acx.core.kinds import CARTRIDGE, Kind, identify
 from acx.core.trust import OTHER_PUBLISHER, UNKNOWN_SIGNER, TrustRegistry
+
+OTHER_ARTIFACT = Rule("unexpected-digest", "Download it again. This is not the artifact that you asked for.")
 
 Trust = Literal["local", "trusted", "portable", "unsigned", "legacy", "tampered", "invalid"]
 
@@ -51,14 +53,23 @@ class Verdict(NamedTuple):
 
 
 def verify(
-    data: bytes, trust: TrustRegistry, now: Instant, *, kind: Kind | None = None, name: str = ""
+    data: bytes,
+    trust: TrustRegistry,
+    now: Instant,
+    *,
+    kind: Kind | None = None,
+    name: str = "",
+    digest: str | None = None,
 ) -> Checking[Verdict]:
-    """Verify an artifact of any kind, or of the given one. Bad input gives findings and never raises."""
+    """Verify an artifact of any kind, or of the given kind and digest. Bad input never raises."""
     try:
         kind = kind or identify(data, name)
     except RefusedError as error:
         return unreadable(error.findings)
     examination = yield from examine(kind, data, trust.keys)
+    if digest is not None and examination.digest not in {None, digest}:
+        finding = OTHER_ARTIFACT(f"The file's digest is not {quote(digest)}.")
+        examination = examination._replace(structure=[finding, *examination.structure])
     return Verdict(kind, examination, judge(kind, examination.seal, trust, now))
 
 

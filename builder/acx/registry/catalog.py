@@ -18,10 +18,10 @@ from acx.files import read_file
 from acx.registry.admission import Admission, Admitter, OnAdmitted, Summary
 from acx.registry.collation import collation_key
 from acx.registry.dependencies import check_dependencies
-from acx.registry.scan import STATUS, TRUST, Listing, scan_registry
+from acx.registry.scan import STATUS, TRUST, Scan
 from acx.registry.status import ACTIVE, NO_STATUS, read_status_ledger
 from acx.registry.templates import Template, read_template
-from acx.workers import parallel_map
+from acx.workers import Workers
 
 T = TypeVar("T")
 
@@ -45,16 +45,16 @@ class Catalog(NamedTuple):
 
 
 def load_catalog(
-    root: Path, now: Instant, *, workers: int | None = None, on_admitted: OnAdmitted | None = None
+    scan: Scan, now: Instant, workers: Workers, *, on_admitted: OnAdmitted | None = None
 ) -> Catalog:
     """Verify a whole registry. If anything is wrong, raise `RefusedError` with every finding."""
-    listing = scan_registry(root)
-    findings = list(listing.findings)
-    trust = _read_ledger(root, TRUST, read_trust_registry, listing, findings) or NO_TRUST
-    ledger = _read_ledger(root, STATUS, read_status_ledger, listing, findings) or NO_STATUS
+    root = scan.root
+    findings = list(scan.findings)
+    trust = _read_ledger(root, TRUST, read_trust_registry, scan, findings) or NO_TRUST
+    ledger = _read_ledger(root, STATUS, read_status_ledger, scan, findings) or NO_STATUS
     statuses = ledger.by_coordinate()
     entries, refused = {}, set()
-    for admission in parallel_map(Admitter(root, trust.keys, on_admitted).admit, listing.artifacts, workers):
+    for admission in workers.map("Verifying", Admitter(root, trust.keys, on_admitted).admit, scan.artifacts):
         findings += admission.findings
         if summary := admission.summary:
             standing = judge(KINDS[summary.coordinate.kind], Seal("intact", (), summary.signer), trust, now)
@@ -67,8 +67,8 @@ def load_catalog(
     findings += in_file(STATUS, ledger.check(digests))
     findings += _check_links(root, entries, digests)
     templates = []
-    for name in sorted(listing.templates, key=collation_key):
-        template, template_findings = read_template(root, name, listing.templates[name])
+    for name in sorted(scan.templates, key=collation_key):
+        template, template_findings = read_template(root, name, scan.templates[name])
         templates += [template] if template else []
         findings += template_findings
     findings = [
@@ -82,11 +82,11 @@ def load_catalog(
 
 
 def _read_ledger(
-    root: Path, name: str, read: Callable[[bytes], T], listing: Listing, findings: list[Finding]
+    root: Path, name: str, read: Callable[[bytes], T], scan: Scan, findings: list[Finding]
 ) -> T | None:
     """An unreadable ledger adds errors to `findings`, so the rest is checked but nothing is written."""
     try:
-        return read(read_file(root / name, limits.JSON_BYTES)) if name in listing.ledgers else None
+        return read(read_file(root / name, limits.JSON_BYTES)) if name in scan.ledgers else None
     except RefusedError as error:
         findings += in_file(name, error.findings)
         return None

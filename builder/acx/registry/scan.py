@@ -40,27 +40,32 @@ class Source(NamedTuple):
     path: str
 
 
-class Listing(NamedTuple):
+class Scan(NamedTuple):
     """Paths are relative to the registry, with forward slashes."""
 
+    root: Path
     artifacts: list[Source]
     templates: dict[str, list[str]]
     ledgers: set[str]
     findings: list[Finding]
 
 
-def scan_registry(root: Path) -> Listing:
+def require_registry(root: Path) -> None:
     if not root.is_dir():
         raise RefusedError(NO_REGISTRY("There is no registry folder here.", file=str(root)))
-    listing = Listing([], defaultdict(list), set(), [])
-    paths = sorted(_walk(root, listing.findings))
+
+
+def scan_registry(root: Path) -> Scan:
+    require_registry(root)
+    scan = Scan(root, [], defaultdict(list), set(), [])
+    paths = sorted(_walk(root, scan.findings))
     for path in paths:
         try:
-            _sort_file(root, path, listing)
+            _sort_file(root, path, scan)
         except RefusedError as error:
-            listing.findings.extend(finding._replace(file=path) for finding in error.findings)
-    listing.findings.extend(finding._replace(file=path) for path, finding in find_collisions(paths))
-    return listing
+            scan.findings.extend(finding._replace(file=path) for finding in error.findings)
+    scan.findings.extend(finding._replace(file=path) for path, finding in find_collisions(paths))
+    return scan
 
 
 def refuse_private_key(data: bytes) -> None:
@@ -95,7 +100,7 @@ def _walk(root: Path, findings: list[Finding]) -> Iterator[str]:
                 folders.append(path + "/")
 
 
-def _sort_file(root: Path, path: str, listing: Listing) -> None:
+def _sort_file(root: Path, path: str, scan: Scan) -> None:
     folder, _, rest = path.partition("/")
     name = path.rpartition("/")[2]
     kind = _KIND_BY_FOLDER.get(folder)
@@ -105,14 +110,14 @@ def _sort_file(root: Path, path: str, listing: Listing) -> None:
             raise RefusedError(
                 UNSAFE_PATH("Windows cannot check this path out.", remedy="Choose another id.")
             )
-        listing.artifacts.append(Source(kind.name, path))
+        scan.artifacts.append(Source(kind.name, path))
     elif _SECRET_NAME.fullmatch(name):
         raise RefusedError(KEY_FILE("The name is that of a key or secrets file."))
     elif path in {STATUS, TRUST}:
-        listing.ledgers.add(path)
+        scan.ledgers.add(path)
     elif folder == TEMPLATES and "/" in rest and not is_clutter:
         template, _, file = rest.partition("/")
-        listing.templates[template].append(file)
+        scan.templates[template].append(file)
     elif path != INDEX:
         data = read_file(root / path, limits.JSON_BYTES)
         refuse_private_key(data)

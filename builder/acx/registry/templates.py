@@ -41,7 +41,7 @@ class Template(NamedTuple):
             "description": filled.get("description")
             or "A starting point to copy and edit. It is not signed.",
             "license": filled.get("license"),
-            "tags": filled.get("tags", []),
+            "tags": [tag for tag in filled.get("tags", []) if not check_shape("tag", tag)],
         }
 
 

@@ -2,68 +2,70 @@
 
 1. Workers read and verify each artifact once. While they hold its bytes, they stage its download
    and render the part of its page that depends on nothing else.
-2. The catalog links the summaries: trust, status, versions and dependencies.
-3. Workers complete the pages, and the finished site replaces the old one.
+2. The catalog links the summaries: trust, status, versions, lineage and dependencies.
+3. Workers complete the pages of each series.
+4. Lists, search and feeds are written, and the finished site replaces the old one.
 """
 
-from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
-
-from markupsafe import Markup
 
 from acx.core.instants import Instant
-from acx.registry.admission import Summary
+from acx.core.kinds import KINDS
 from acx.registry.catalog import Catalog, load_catalog
-from acx.registry.templates import Template
+from acx.registry.scan import Scan, scan_registry
 from acx.site import urls
-from acx.site.listings import Listing, list_entry, list_template, template_bundle
+from acx.site.artifacts import ArtifactStage
+from acx.site.assets import gather_assets
+from acx.site.feeds import write_feeds
+from acx.site.lists import Card, newest_first, write_lists
 from acx.site.manifest import write_inventories
 from acx.site.output import publish, refuse_overlap, staging_in
-from acx.site.rendering import render
-from acx.site.staging import SiteFile, Staging, Ticket, redeem
-from acx.workers import parallel_map
-
-
-class Pages(NamedTuple):
-    staging: Staging
-    site_url: str | None
-
-    def stage_artifact(self, summary: Summary, content: Any, data: bytes) -> tuple[SiteFile, Ticket]:
-        body = render("body.html", details=summary.card.details)
-        return self.staging.write(urls.download_path(summary.path), data), self.staging.set_aside(body)
-
-    def write_version(self, job: tuple[Listing, Ticket]) -> SiteFile:
-        listing, body = job
-        return self.write_page(listing.page, "version.html", listing=listing, body=Markup(redeem(body)))
-
-    def write_page(self, path: str, template: str, **context: Any) -> SiteFile:
-        page = render(template, path=path, root=urls.root_from(path), site_url=self.site_url, **context)
-        return self.staging.write(f"{path}index.html", page.encode())
+from acx.site.rendering import Renderer
+from acx.site.search import search_files
+from acx.site.series import Version, link_catalog, series_of
+from acx.site.series_pages import SeriesStage
+from acx.site.settings import Settings
+from acx.site.staging import SiteFile
+from acx.workers import Workers
 
 
 def build_site(
-    registry: Path, out: Path, now: Instant, *, site_url: str | None, workers: int | None, force: bool
+    registry: Path, out: Path, settings: Settings, now: Instant, workers: Workers, *, force: bool
 ) -> Catalog:
     refuse_overlap(out, registry)
+    scan, assets = scan_registry(registry), gather_assets(settings)
     with staging_in(out) as staging:
-        pages = Pages(staging, site_url)
-        catalog = load_catalog(registry, now, workers=workers, on_admitted=pages.stage_artifact)
-        files = [entry.product[0] for entry in catalog.entries.values()]
-        jobs = [(list_entry(each), each.product[1]) for series in catalog.series.values() for each in series]
-        for template in catalog.templates:
-            files += staging.write_all(_template_downloads(template))
-            body = render("body.html", details={"files": sorted(template.files)})
-            jobs.append((list_template(template), staging.set_aside(body)))
-        listings = [listing for listing, _ in jobs]
-        files += parallel_map(pages.write_version, jobs, workers)
-        files.append(pages.write_page("", "home.html", listings=listings))
-        files += write_inventories(staging, catalog, listings, files, site_url)
+        renderer = Renderer(
+            staging, settings, {name: path for name, (path, _) in assets.items()}, _kinds_in(scan)
+        )
+        catalog = load_catalog(scan, now, workers, on_admitted=ArtifactStage(renderer).stage)
+        files = staging.write_all(assets.values())
+        _write_site(renderer, catalog, workers, files)
         publish(staging, files, out, force=force)
     return catalog
 
 
-def _template_downloads(template: Template) -> Iterator[tuple[str, bytes]]:
-    yield urls.bundle_path(template.id), template_bundle(template)
-    for name, data in template.files.items():
-        yield urls.download_path(f"templates/{template.id}/{name}"), data
+def _kinds_in(scan: Scan) -> list[str]:
+    found = {source.kind for source in scan.artifacts}
+    return [name for name in KINDS if name in found] + [urls.TEMPLATE] * bool(scan.templates)
+
+
+def _write_site(renderer: Renderer, catalog: Catalog, workers: Workers, files: list[SiteFile]) -> None:
+    templates = (ArtifactStage(renderer).stage_template(template) for template in catalog.templates)
+    every_series = newest_first(
+        [*link_catalog(catalog), *(series_of([Version(*each, {})]) for each in templates)]
+    )
+    cards, terms = [], []
+    results = workers.map("Writing pages", SeriesStage(renderer).write, every_series)
+    for written, series in zip(results, every_series, strict=True):
+        files += written.files
+        cards.append(Card(series, written.card))
+        terms.append(written.terms)
+    versions = [version for series in every_series for version in series.versions]
+    listings = [version.listing for version in versions]
+    files += (file for version in versions for file in version.staged.files)
+    search_folder, index = search_files(cards, terms)
+    files += renderer.staging.write_all(index)
+    files += write_lists(renderer, cards, search_folder)
+    files += write_feeds(renderer, cards, listings, files)
+    files += write_inventories(renderer.staging, catalog, listings, files, renderer.settings.site_url)

@@ -1,16 +1,20 @@
 """One shape for everything that has a page and a download: a signed version, or a template."""
 
+from datetime import UTC, datetime
 from typing import NamedTuple
 
-from acx.core.canonical import digest_of
+from acx.core.canonical import bare_hex, digest_of
 from acx.core.examination import Signer
 from acx.core.findings import JsonObject
+from acx.core.instants import Instant, parse_instant
 from acx.core.kinds import KINDS
 from acx.files import encode_json
 from acx.registry.catalog import Entry
 from acx.registry.status import ACTIVE
 from acx.registry.templates import Template
 from acx.site import urls
+
+_LAST_SECOND_OF_9999 = 253_402_300_799
 
 
 class Download(NamedTuple):
@@ -23,8 +27,8 @@ class Download(NamedTuple):
 
 class Listing(NamedTuple):
     kind: str
-    key: str
-    """The reference implementation's name for it, as in `index.html#artifact=KEY`."""
+    publisher: str
+    """Empty for a template."""
     registry_path: str
     page: str
     about: JsonObject
@@ -33,6 +37,39 @@ class Listing(NamedTuple):
     status: JsonObject
     download: Download
     signer: Signer | None = None
+    signed: Instant = Instant(0)
+    doubts: tuple[str, ...] = ()
+    """Why the trust registry does not vouch for a key that it lists."""
+
+    @property
+    def coordinate(self) -> str:
+        about = self.about
+        return f"{self.publisher}/{about['id']}@{about['version']}" if self.signer else str(about["id"])
+
+    @property
+    def key(self) -> str:
+        """The reference implementation's name for it, as in `index.html#artifact=KEY`."""
+        return f"{self.kind}:{self.coordinate}"
+
+    @property
+    def exchange(self) -> JsonObject:
+        """Its addresses, as the site's JSON files give them."""
+        return {
+            "key": self.key,
+            "downloadPath": self.download.path,
+            "detailPath": self.page,
+            "bytes": self.download.size,
+            "sha256": bare_hex(self.download.digest),
+        }
+
+    @property
+    def is_active(self) -> bool:
+        return bool(self.status["status"] == "active")
+
+    @property
+    def signed_utc(self) -> str:
+        seconds = min(max(self.signed.seconds, 0), _LAST_SECOND_OF_9999)
+        return datetime.fromtimestamp(seconds, UTC).isoformat().replace("+00:00", "Z")
 
 
 def list_entry(entry: Entry) -> Listing:
@@ -41,7 +78,7 @@ def list_entry(entry: Entry) -> Listing:
     filename = f"{coordinate.id}-{coordinate.version}{kind.suffix}"
     return Listing(
         kind.name,
-        f"{kind.name}:{coordinate}",
+        coordinate.publisher,
         summary.path,
         urls.detail_path(kind.name, coordinate.id, summary.path),
         summary.card.about,
@@ -52,15 +89,16 @@ def list_entry(entry: Entry) -> Listing:
             urls.download_path(summary.path), filename, kind.media_type, summary.size, summary.file_digest
         ),
         summary.signer,
+        parse_instant(summary.signer.signed_at),
+        tuple(finding.message for finding in entry.standing.findings if finding.severity == "warning"),
     )
 
 
-def list_template(template: Template) -> Listing:
-    bundle = template_bundle(template)
+def list_template(template: Template, bundle: bytes) -> Listing:
     digest, filename = digest_of(bundle), f"{template.id}.template.json"
     return Listing(
         urls.TEMPLATE,
-        f"{urls.TEMPLATE}:{template.id}",
+        "",
         template.path,
         urls.detail_path(urls.TEMPLATE, template.id, template.path),
         template.about,

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 
-from acx.core.canonical import bare_hex
 from acx.core.findings import JsonObject
 from acx.core.kinds import KINDS
 from acx.files import encode_json
@@ -27,7 +26,7 @@ def write_inventories(
     artifacts = []
     for row in _rows(index):
         listing = by_path[row["path"]]
-        row["exchange"] = _exchange_member(listing)
+        row["exchange"] = listing.exchange
         artifacts.append(_manifest_row(listing, row))
     index_file = staging.write(urls.EXCHANGE_INDEX, encode_json(index, compact=True))
     manifest = {
@@ -45,16 +44,6 @@ def write_inventories(
 def _rows(index: JsonObject) -> Iterator[JsonObject]:
     for name in (*(kind.index_list for kind in KINDS.values()), "templates"):
         yield from index[name]
-
-
-def _exchange_member(listing: Listing) -> JsonObject:
-    return {
-        "key": listing.key,
-        "downloadPath": listing.download.path,
-        "detailPath": listing.page,
-        "bytes": listing.download.size,
-        "sha256": bare_hex(listing.download.digest),
-    }
 
 
 def _manifest_row(listing: Listing, row: JsonObject) -> JsonObject:

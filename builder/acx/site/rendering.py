@@ -1,28 +1,95 @@
-"""The Jinja environment. Everything is escaped, and an undefined name is an error."""
+"""Jinja, set up so that publishers' text stays text: escaped, and with invisible characters shown."""
 
-from functools import cache
-from typing import Any
+import shlex
+import traceback
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, NamedTuple
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+import jinja2
 
+from acx.core import wording
+from acx.core.findings import RefusedError, Rule
+from acx.core.invisible import reveal
 from acx.core.verify import TRUST_MEANINGS
 from acx.site import urls
+from acx.site.settings import Settings
+from acx.site.staging import SiteFile, Staging
+
+TEMPLATE_ERROR = Rule("template-override", "Correct the template, or remove it to use the built-in one.")
 
 
-@cache
-def _environment() -> Environment:
-    environment = Environment(
-        loader=PackageLoader("acx.site_src"),
+class Renderer(NamedTuple):
+    """Everything that a worker needs to write pages."""
+
+    staging: Staging
+    settings: Settings
+    assets: dict[str, str]
+    kinds: list[str]
+    """The kinds that the registry holds, for the navigation."""
+
+    def render(self, template: str, **context: Any) -> str:
+        overrides = self.settings.templates
+        try:
+            compiled = _environment(overrides).get_template(template)
+            return compiled.render(context, site=self.settings, assets=self.assets, kinds=self.kinds)
+        except Exception as error:
+            # An operator's template can raise anything. Faults in our own are not theirs to fix.
+            frames = traceback.extract_tb(error.__traceback__)
+            theirs = [
+                frame for frame in frames if overrides and Path(frame.filename).is_relative_to(overrides)
+            ]
+            if not theirs:
+                raise
+            finding = TEMPLATE_ERROR(f"{type(error).__name__}: {error}.", file=theirs[-1].filename)
+            raise RefusedError(finding._replace(line=theirs[-1].lineno)) from None
+
+    def write_page(self, path: str, template: str, **context: Any) -> SiteFile:
+        page = self.render(template, **{"path": path, "root": urls.root_from(path), **context})
+        return self.staging.write(path if path.endswith(".html") else f"{path}index.html", page.encode())
+
+
+class _Optional(jinja2.Undefined):
+    """An absent member may be tested or looped over. Printing it is an error."""
+
+    __str__ = jinja2.StrictUndefined.__str__
+
+
+class _Environment(jinja2.Environment):
+    def getattr(self, obj: Any, attribute: str) -> Any:
+        """Members first: documents are dicts, and one may well have a member called `items`."""
+        return obj[attribute] if type(obj) is dict and attribute in obj else super().getattr(obj, attribute)
+
+
+@lru_cache(maxsize=1)
+def _environment(overrides: Path | None) -> jinja2.Environment:
+    built_in = jinja2.PackageLoader("acx.site_src")
+    loaders = [jinja2.FileSystemLoader(overrides, encoding="utf-8-sig")] if overrides else []
+    environment = _Environment(
+        loader=jinja2.ChoiceLoader([*loaders, built_in, jinja2.PrefixLoader({"default": built_in})]),
         autoescape=True,
-        undefined=StrictUndefined,
+        finalize=lambda value: reveal(value) if type(value) is str else value,
+        undefined=_Optional,
         trim_blocks=True,
         lstrip_blocks=True,
         auto_reload=False,
     )
-    environment.filters["href"] = urls.href
-    environment.globals["trust_meanings"] = TRUST_MEANINGS
+    environment.filters |= {
+        "href": urls.href,
+        "shell": shlex.quote,
+        "counted": wording.counted,
+        "duration": wording.duration,
+        "json": wording.as_text,
+        "excerpt": excerpt,
+        "capital": lambda text: text[:1].upper() + text[1:],
+    }
+    environment.tests["web_address"] = urls.is_web_address
+    environment.globals |= {"urls": urls, "trust_meanings": TRUST_MEANINGS}
     return environment
 
 
-def render(template: str, **context: Any) -> str:
-    return _environment().get_template(template).render(context)
+def excerpt(text: str, length: int) -> str:
+    text = " ".join(text.split())
+    return (
+        text if len(text) <= length else (text[: length - 1].rpartition(" ")[0] or text[: length - 1]) + "…"
+    )

@@ -5,15 +5,47 @@ import re
 from urllib.parse import quote, urlsplit
 
 from acx.core.formats import is_uri
+from acx.core.kinds import KINDS
+from acx.core.paths import works_on_windows
 
 TEMPLATE = "template"
+LABELS = {**{name: kind.label for name, kind in KINDS.items()}, TEMPLATE: "template"}
+SECTIONS = {name: f"{label.lower().replace(' ', '-')}s/" for name, label in LABELS.items()}
 EXCHANGE_INDEX = "data/index.json"
+ALL, PUBLISHERS, TAGS = "all/", "publishers/", "tags/"
 
 
 def detail_path(kind: str, artifact_id: str, registry_path: str) -> str:
     """The address that the reference implementation gives a version, so that old links keep working."""
     suffix = hashlib.sha256(f"{kind}\0{registry_path}".encode()).hexdigest()[:8]
     return f"artifacts/{kind}/{artifact_id.rstrip('._-')[:72]}-{suffix}/"
+
+
+def series_path(kind: str, publisher: str, artifact_id: str) -> str:
+    return f"{SECTIONS[kind]}{_segment(publisher)}/{_segment(artifact_id)}/"
+
+
+def series_data_path(kind: str, publisher: str, artifact_id: str) -> str:
+    """A template has no publisher."""
+    return "/".join(filter(None, ("data/series", kind, publisher.replace("/", "~"), f"{artifact_id}.json")))
+
+
+def publisher_path(publisher: str) -> str:
+    return f"{PUBLISHERS}{_segment(publisher)}/"
+
+
+def tag_path(tag: str) -> str:
+    return f"{TAGS}{_segment(tag)}/"
+
+
+def page_of(path: str, number: int) -> str:
+    return path if number == 1 else f"{path}page~{number}/"
+
+
+def _segment(name: str) -> str:
+    """One folder name that no other name, page or device has. No name holds a tilde of its own."""
+    name = name.replace("/", "~")
+    return name if name != "index.html" and works_on_windows(name) else f"~{name}~"
 
 
 def download_path(registry_path: str) -> str:
@@ -31,17 +63,25 @@ def root_from(path: str) -> str:
 
 def href(path: str) -> str:
     """Escape a path for a link. Some hosts would read the plus of `1.0.0+a` as a space."""
-    return path if re.fullmatch(r"[\w./-]*", path, re.ASCII) else quote(path)
+    return quote(path)
+
+
+def is_web_address(url: str) -> bool:
+    """Whether a publisher's address is safe to link."""
+    return url.lower().startswith(("https://", "http://")) and is_uri(url)
+
+
+def base_path(site_url: str | None) -> str:
+    return urlsplit(site_url).path if site_url else "/"
 
 
 def normalise_site_url(url: str) -> str:
     """Return the address with a final slash, or raise `ValueError`."""
-    parts = urlsplit(url)
-    if (
-        not is_uri(url)
-        or parts.scheme not in {"http", "https"}
-        or re.search("[?#]", url)
-        or "@" in parts.netloc
-    ):
+    if not is_web_address(url) or re.search("[?#]|//.*//", url) or "@" in urlsplit(url).netloc:
         raise ValueError("expected an http(s) address with no credentials, query, fragment or spaces")
     return url.rstrip("/") + "/"
+
+
+def is_site_path(path: str) -> bool:
+    """Whether a path that came from outside stays inside the site."""
+    return not re.search(r"[\\:\x00-\x1f]", path) and not {"", ".", ".."}.intersection(path.split("/"))

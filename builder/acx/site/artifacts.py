@@ -1,0 +1,68 @@
+"""The first stage of a build: all that can be made from one artifact alone, while a worker holds it."""
+
+from typing import Any, NamedTuple
+
+from markupsafe import Markup
+
+from acx.core.diff import Outline, outline
+from acx.registry.admission import Summary
+from acx.registry.templates import Template
+from acx.site import urls
+from acx.site.content import BODIES, Body, Page
+from acx.site.listings import Listing, list_template, template_bundle
+from acx.site.rendering import Renderer
+from acx.site.staging import SiteFile, Ticket
+
+
+class Prepared(NamedTuple):
+    """What waits on disk until the artifact's neighbours are known."""
+
+    html: Markup
+    authors: list[dict[str, str]]
+    homepage: str | None
+    lineage_note: str | None
+    outline: Outline
+
+
+class Staged(NamedTuple):
+    """What stays in memory."""
+
+    files: list[SiteFile]
+    prepared: Ticket
+    keywords: str
+    uses: list[str]
+    """The ROM digests of the cartridges that it pins."""
+
+
+class ArtifactStage(NamedTuple):
+    renderer: Renderer
+
+    def stage(self, summary: Summary, content: Any, data: bytes) -> Staged:
+        coordinate = summary.coordinate
+        page = Page(
+            self.renderer, urls.detail_path(coordinate.kind, coordinate.id, summary.path), summary.card.about
+        )
+        body = BODIES[coordinate.kind](page, content)
+        download = self.renderer.staging.write(urls.download_path(summary.path), data)
+        credits = content if isinstance(content, dict) else summary.card.details
+        note = credits.get("lineage", {}).get("note")
+        return self._staged(
+            body,
+            [download],
+            Prepared(body.html, credits["authors"], credits.get("homepage"), note, outline(content)),
+        )
+
+    def stage_template(self, template: Template) -> tuple[Listing, Staged]:
+        bundle = template_bundle(template)
+        listing = list_template(template, bundle)
+        body = BODIES[urls.TEMPLATE](Page(self.renderer, listing.page, listing.about), template)
+        loose = [
+            (urls.download_path(f"templates/{template.id}/{name}"), data)
+            for name, data in template.files.items()
+        ]
+        downloads = self.renderer.staging.write_all([(listing.download.path, bundle), *loose])
+        return listing, self._staged(body, downloads, Prepared(body.html, [], None, None, {}))
+
+    def _staged(self, body: Body, downloads: list[SiteFile], prepared: Prepared) -> Staged:
+        ticket = self.renderer.staging.set_aside(prepared)
+        return Staged([*downloads, *body.files], ticket, " ".join(body.keywords), list(body.uses))

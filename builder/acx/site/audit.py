@@ -1,0 +1,152 @@
+"""Check a site against its own manifest, and follow its links. That shows it whole, not who built it."""
+
+import json
+import posixpath
+from collections.abc import Iterator
+from html.parser import HTMLParser
+from typing import NamedTuple
+from urllib.parse import unquote, urlsplit
+
+from acx.core import limits
+from acx.core.canonical import digest_of
+from acx.core.findings import Finding, JsonObject, RefusedError, Rule, in_file, quote
+from acx.core.shapes import check_shape
+from acx.site import urls
+from acx.site.output import MANIFEST
+from acx.site.sources import Deployment, Folder
+from acx.site.staging import SiteFile
+from acx.workers import Workers
+
+BAD_MANIFEST = Rule("site-manifest", "Check that this is the root of an Exchange, and build it again.")
+ALTERED = Rule(
+    "site-file-altered", "Deploy again. If a deployment has just ended, wait for caches to expire."
+)
+UNLISTED = Rule("site-file-unlisted", "Remove it, unless you put it there.", "warning")
+BROKEN_LINK = Rule("site-link-broken", "Correct the template that writes this link.")
+
+_MAX_BYTES = 1024 * limits.MIB
+# Hosts read this file and need not serve it.
+_NOT_SERVED = ".nojekyll"
+
+
+class Reference(NamedTuple):
+    path: str
+    fragment: str
+    line: int
+
+
+class Checked(NamedTuple):
+    findings: list[Finding]
+    ids: set[str] | None = None
+    """Set for a page."""
+    deep_links: tuple[Reference, ...] = ()
+    """Links to a place in another page, which can be checked once that page has been read."""
+
+
+def audit_site(source: Folder | Deployment, workers: Workers) -> tuple[int, list[Finding]]:
+    """Return the number of files listed, and what is wrong."""
+    manifest = _read_manifest(source)
+    files = [SiteFile(each["path"], each["bytes"], each["digest"]) for each in manifest["files"]]
+    paths = {file.path for file in files} | {MANIFEST}
+    findings = in_file(source.place(MANIFEST), _check_manifest(manifest, files, paths))
+    files = [file for file in files if urls.is_site_path(file.path) and file.path != _NOT_SERVED]
+    base = urls.base_path(source.url if isinstance(source, Deployment) else manifest.get("siteUrl"))
+    checked = workers.map("Checking", _Checker(source, paths, base).check, files)
+    results = dict(zip((file.path for file in files), checked, strict=True))
+    for path, result in results.items():
+        findings += result.findings
+        for link in result.deep_links:
+            if (ids := results.get(link.path, Checked([])).ids) is not None and link.fragment not in ids:
+                findings.append(_broken(source.place(path), link))
+    extras = sorted(set(source.paths()) - paths)
+    findings += [
+        UNLISTED("The manifest does not list this file.", file=source.place(path)) for path in extras
+    ]
+    return len(manifest["files"]), findings
+
+
+def _read_manifest(source: Folder | Deployment) -> JsonObject:
+    """A large site's manifest is past the limits that artifacts have, so it has a reader of its own."""
+    try:
+        manifest: JsonObject = json.loads(source.read(MANIFEST, _MAX_BYTES))
+        findings = check_shape("site-manifest", manifest)
+    except (ValueError, RecursionError):
+        findings = [BAD_MANIFEST("The manifest is not JSON.")]
+    if findings:
+        raise RefusedError(*in_file(source.place(MANIFEST), findings))
+    return manifest
+
+
+def _check_manifest(manifest: JsonObject, files: list[SiteFile], paths: set[str]) -> Iterator[Finding]:
+    for file in files:
+        if not urls.is_site_path(file.path):
+            yield BAD_MANIFEST(f"The path {quote(file.path)} is not inside the site.")
+    if (urls.EXCHANGE_INDEX, manifest["exchangeIndexDigest"]) not in {
+        (file.path, file.digest) for file in files
+    }:
+        yield BAD_MANIFEST(f"The exchangeIndexDigest is not that of {urls.EXCHANGE_INDEX}.")
+    for artifact in manifest["artifacts"]:
+        for path in (artifact["downloadPath"], artifact["detailPath"] + "index.html"):
+            if path not in paths:
+                yield BAD_MANIFEST(f"An artifact's {quote(path)} is not among the files.")
+
+
+def _broken(place: str, link: Reference) -> Finding:
+    target = f"{link.path}#{link.fragment}" if link.fragment else link.path
+    return BROKEN_LINK(f"The link to {quote(target)} leads nowhere.", file=place)._replace(line=link.line)
+
+
+class _Checker(NamedTuple):
+    source: Folder | Deployment
+    paths: set[str]
+    base: str
+
+    def check(self, file: SiteFile) -> Checked:
+        place = self.source.place(file.path)
+        try:
+            data = self.source.read(file.path, min(int(file.bytes), _MAX_BYTES) + 1)
+        except RefusedError as error:
+            return Checked(list(error.findings))
+        if (len(data), digest_of(data)) != (file.bytes, file.digest):
+            return Checked([ALTERED("The file is not the one that the manifest lists.", file=place)])
+        if not file.path.endswith(".html"):
+            return Checked([])
+        page = _Page()
+        page.feed(data.decode(errors="replace"))
+        findings, deep_links = [], []
+        for link in filter(None, (self._resolve(file.path, *each) for each in page.links.items())):
+            is_local = link.path == file.path
+            if link.path not in self.paths or (is_local and link.fragment and link.fragment not in page.ids):
+                findings.append(_broken(place, link))
+            elif link.fragment and not is_local:
+                deep_links.append(link)
+        return Checked(findings, page.ids, tuple(deep_links))
+
+    def _resolve(self, page: str, address: str, line: int) -> Reference | None:
+        """None for a link to another site."""
+        if address.startswith("//") or ":" in address.partition("/")[0].partition("#")[0].partition("?")[0]:
+            return None
+        _, _, path, _, fragment = urlsplit(address)
+        if path.startswith("/"):
+            path = "./" + path.removeprefix(self.base) if path.startswith(self.base) else path
+        else:
+            path = posixpath.join(posixpath.dirname(page), path) if path else page
+        target = posixpath.normpath(unquote(path))
+        if target not in self.paths and (index := posixpath.normpath(f"{target}/index.html")) in self.paths:
+            target = index
+        # A fragment with a value is read by a script, not matched to an id.
+        return Reference(target, "" if "=" in fragment else unquote(fragment), line)
+
+
+class _Page(HTMLParser):
+    def __init__(self) -> None:
+        super().__init__()
+        self.ids: set[str] = set()
+        self.links: dict[str, int] = {}
+
+    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        for name, value in attrs:
+            if value and (name == "id" or (name, tag) == ("name", "a")):
+                self.ids.add(value)
+            elif value and name in {"href", "src"}:
+                self.links.setdefault(value, self.getpos()[0])

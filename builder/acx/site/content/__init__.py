@@ -1,0 +1,19 @@
+"""The part of a version's page that shows what the artifact holds. One function for each kind."""
+
+from collections.abc import Callable
+from typing import Any
+
+from acx.core.kinds import AGENT_GRAPH, CARTRIDGE, WORKFLOW
+from acx.site.content.body import Body, Page
+from acx.site.content.documents import graph_body, workflow_body
+from acx.site.content.packages import cartridge_body, template_body
+from acx.site.urls import TEMPLATE
+
+__all__ = ["BODIES", "Body", "Page"]
+
+BODIES: dict[str, Callable[[Page, Any], Body]] = {
+    WORKFLOW.name: workflow_body,
+    AGENT_GRAPH.name: graph_body,
+    CARTRIDGE.name: cartridge_body,
+    TEMPLATE: template_body,
+}

@@ -1,0 +1,29 @@
+"""What a kind's function is given, and what it returns."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from markupsafe import Markup
+
+from acx.core.findings import JsonObject
+from acx.site.rendering import Renderer
+from acx.site.staging import SiteFile
+
+
+class Page(NamedTuple):
+    renderer: Renderer
+    path: str
+    about: JsonObject
+
+    def render(self, template: str, **context: Any) -> Markup:
+        return Markup(self.renderer.render(f"content/{template}", **context))
+
+
+class Body(NamedTuple):
+    html: Markup
+    keywords: Sequence[str] = ()
+    """More text by which search finds the artifact."""
+    uses: Sequence[str] = ()
+    """The ROM digests of the cartridges that it pins."""
+    files: Sequence[SiteFile] = ()
+    """Further pages that were written for it."""

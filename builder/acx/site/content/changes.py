@@ -1,0 +1,71 @@
+"""Show a semantic diff: values in words, and a file's text line by line."""
+
+from difflib import SequenceMatcher
+from typing import Any, NamedTuple
+
+from markupsafe import Markup
+
+from acx.core.diff import TEXT, Change, FieldChange, changed_lines
+from acx.core.wording import as_text, condition_in_words
+from acx.site.rendering import Renderer
+
+_MAX_CHANGES = 300
+_MAX_LINES = 400
+_MAX_WORDS = 400
+
+Piece = tuple[str, str]
+"""A stretch of a value, marked "del", "ins" or not at all."""
+
+
+class ShownChange(NamedTuple):
+    action: str
+    noun: str
+    name: str
+    fields: list[tuple[str, list[Piece]]]
+    lines: list[str]
+
+
+def changes_html(renderer: Renderer, changes: list[Change]) -> Markup:
+    shown = [_show(change) for change in changes[:_MAX_CHANGES]]
+    return Markup(renderer.render("content/changes.html", changes=shown, more=len(changes) - len(shown)))
+
+
+def _show(change: Change) -> ShownChange:
+    if change.noun == "file" and [field.name for field in change.fields] == [TEXT]:
+        return ShownChange(*change[:3], [], _lines(change))
+    return ShownChange(*change[:3], [(field.name, _pieces(change, field)) for field in change.fields], [])
+
+
+def _pieces(change: Change, field: FieldChange) -> list[Piece]:
+    """Where most words stay, only those that changed are marked."""
+    old, new = (_in_words(change, field.name, side) for side in (field.old, field.new))
+    if change.action == "added":
+        return [("", new)]
+    before, after = old.split(" "), new.split(" ")
+    kept = len(set(before) & set(after))
+    if old == new or not max(len(before), len(after)) <= min(2 * kept, _MAX_WORDS):
+        return [piece for piece in (("del", old), ("ins", new)) if piece[1]]
+    pieces = []
+    for action, *span in SequenceMatcher(None, before, after, autojunk=False).get_opcodes():
+        removed, added = " ".join(before[span[0] : span[1]]), " ".join(after[span[2] : span[3]])
+        pieces += [("", added)] if action == "equal" else [("del", removed), ("ins", added)]
+    return [piece for piece in pieces if piece[1]]
+
+
+def _in_words(change: Change, name: str, side: list[Any] | None) -> str:
+    if side is None:
+        return ""
+    [value] = side
+    if (change.noun, name) == ("edge", "when"):
+        return condition_in_words(value)
+    if value and isinstance(value, list) and all(isinstance(item, str) for item in value):
+        return ", ".join(value)
+    return value if value and isinstance(value, str) else as_text(value)
+
+
+def _lines(change: Change) -> list[str]:
+    [(_, old, new)] = change.fields
+    lines = changed_lines(old[0] if old else "", new[0] if new else "")
+    if len(lines) > _MAX_LINES:
+        return [*lines[:_MAX_LINES], f"@@ {len(lines) - _MAX_LINES:,} more lines are not shown"]
+    return lines or ["@@ only line endings differ" if change.action == "changed" else "@@ an empty file"]

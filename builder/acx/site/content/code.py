@@ -1,0 +1,72 @@
+"""Highlight code with Pygments, as classes that the stylesheet colours."""
+
+from functools import cache
+from html import escape
+
+from markupsafe import Markup
+from pygments.lexer import Lexer
+from pygments.lexers import get_lexer_by_name
+from pygments.token import Comment, Generic, Keyword, Literal, Name, _TokenType
+
+from acx.core.invisible import reveal
+
+# Publishers choose the text, so they do not also get to choose among hundreds of seldom-used lexers.
+_LANGUAGES = {
+    name: language
+    for language, names in {
+        "bash": "sh zsh shell",
+        "c": "h",
+        "console": "",
+        "css": "",
+        "diff": "patch",
+        "docker": "dockerfile",
+        "go": "golang",
+        "html": "",
+        "java": "",
+        "javascript": "js mjs cjs jsx",
+        "json": "jsonc",
+        "powershell": "ps1",
+        "python": "py python3",
+        "ruby": "rb",
+        "rust": "rs",
+        "sql": "",
+        "toml": "",
+        "typescript": "ts tsx",
+        "xml": "",
+        "yaml": "yml",
+    }.items()
+    for name in (language, *names.split())
+}
+_CLASSES = {Comment: "c", Keyword: "k", Literal.String: "s", Literal.Number: "n", Name.Function: "f"}
+_CLASSES |= {Name.Class: "f", Name.Tag: "f", Generic.Inserted: "s", Generic.Deleted: "n"}
+_MAX_CHARACTERS = 100_000
+_MAX_LINE = 1_000
+
+
+def highlight(code: str, language: str) -> Markup:
+    """Text in an unknown language, or too large to lex quickly, is shown plain."""
+    code, known = reveal(code), _LANGUAGES.get(language.lower())
+    if known and len(code) <= _MAX_CHARACTERS and max(map(len, code.split("\n"))) <= _MAX_LINE:
+        tokens = list(_lexer(known).get_tokens(code))
+        # Some lexers drop text that they do not expect, and a reader must see all of it.
+        if "".join(text for _, text in tokens).rstrip("\n") == code.replace("\r\n", "\n").rstrip("\n"):
+            return Markup("".join(_span(_class_of(kind), escape(text, quote=False)) for kind, text in tokens))
+    return Markup(escape(code, quote=False))
+
+
+def highlight_file(text: str, name: str) -> Markup:
+    return highlight(text, name.rpartition(".")[2])
+
+
+@cache
+def _lexer(language: str) -> Lexer:
+    return get_lexer_by_name(language, stripnl=False)
+
+
+@cache
+def _class_of(kind: _TokenType) -> str | None:
+    return next((name for family, name in _CLASSES.items() if kind[: len(family)] == family), None)
+
+
+def _span(name: str | None, text: str) -> str:
+    return f'<span class="{name}">{text}</span>' if name else text

@@ -1,0 +1,110 @@
+"""The content of a cartridge's or a template's page: instructions to read, and every file."""
+
+import posixpath
+from collections import Counter
+from collections.abc import Mapping
+from functools import partial
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from markupsafe import Markup
+
+from acx.core import limits
+from acx.core.cartridge.claims import describe_claims
+from acx.core.cartridge.package import HARNESS, LOOP_POLICY, SCAN_WAIVERS, SKILLSET, Package
+from acx.core.diff import file_text
+from acx.registry.templates import Template
+from acx.site.content.body import Body, Page
+from acx.site.content.code import highlight_file
+from acx.site.content.markdown import render_markdown
+from acx.site.staging import SiteFile
+
+_INLINE_BYTES = 48_000
+_READABLE_BYTES = 4 * limits.MIB
+_SCRIPT_SUFFIXES = (
+    ".py",
+    ".sh",
+    ".bash",
+    ".zsh",
+    ".js",
+    ".mjs",
+    ".cjs",
+    ".ts",
+    ".rb",
+    ".pl",
+    ".ps1",
+    ".bat",
+    ".cmd",
+)
+
+
+class ListedFile(NamedTuple):
+    name: str
+    size: int
+    is_script: bool
+    source: Markup | None = None
+    link: str | None = None
+    """Its own page, when the source would make this one too heavy."""
+
+
+def cartridge_body(page: Page, package: Package) -> Body:
+    rom, documents = package.rom, package.documents
+    files, pages = _list_files(page, rom.files, plain=set(documents))
+    skills = [
+        (skill, render_markdown(skill.body, partial(_file_link, rom.files, skill.folder)))
+        for skill in package.skills
+    ]
+    html = page.render(
+        "cartridge.html",
+        package=package,
+        skills=skills,
+        files=files,
+        claims=describe_claims(package.capabilities, package.levels),
+        harness=documents[HARNESS],
+        policy=documents[LOOP_POLICY],
+        waivers=documents.get(SCAN_WAIVERS, {}).get("waivers", []),
+        memory_tags=Counter(tag for record in package.memory for tag in record["tags"]).most_common(12),
+    )
+    keywords = [f"{skill.name} {skill.front_matter['description']}" for skill in package.skills]
+    keywords[:0] = [capability["taskType"] for capability in package.capabilities]
+    pins = [reference["romDigest"] for reference in documents.get(SKILLSET, {}).get("references", ())]
+    return Body(html, keywords, pins, pages)
+
+
+def template_body(page: Page, template: Template) -> Body:
+    files, pages = _list_files(page, template.files, plain=set())
+    readme = template.files.get("README.md", b"").decode("utf-8-sig")
+    html = render_markdown(readme, partial(_file_link, template.files, ""))
+    return Body(page.render("template.html", readme=html, files=files), files=pages)
+
+
+def _file_link(files: Mapping[str, bytes], folder: str, target: str) -> str | None:
+    name = posixpath.normpath(folder + unquote(target.partition("#")[0]))
+    return f"#file-{name}" if name in files else None
+
+
+def _list_files(
+    page: Page, files: Mapping[str, bytes], *, plain: set[str]
+) -> tuple[list[ListedFile], list[SiteFile]]:
+    """Scripts come first, so they are the last to be moved to pages of their own."""
+    listed = [ListedFile(name, len(data), _is_script(name, data)) for name, data in files.items()]
+    listed.sort(key=lambda file: (not file.is_script, file.name))
+    pages, room = [], _INLINE_BYTES
+    for position, file in enumerate(listed):
+        data = files[file.name]
+        # A stray byte must not be a way to keep a script from its readers.
+        text = data.decode(errors="replace") if file.is_script else file_text(data)
+        if text is None or file.size > _READABLE_BYTES:
+            continue
+        source = highlight_file(text.removeprefix("\ufeff"), "" if file.name in plain else file.name)
+        if file.size <= room:
+            listed[position], room = file._replace(source=source), room - file.size
+        else:
+            listed[position] = file._replace(link=f"file-{position}.html")
+            context = {"file": file, "source": source, "about": page.about}
+            pages.append(page.renderer.write_page(f"{page.path}file-{position}.html", "file.html", **context))
+    return listed, pages
+
+
+def _is_script(name: str, data: bytes) -> bool:
+    return data.startswith(b"#!") or name.lower().endswith(_SCRIPT_SUFFIXES)

@@ -1,0 +1,125 @@
+"""A preview server on loopback: it serves a built site, reloads open pages, and shows findings in them."""
+
+import os
+import threading
+from contextlib import suppress
+from http import HTTPStatus
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+from urllib.parse import parse_qs, unquote, urlsplit
+
+from acx.core.findings import JsonObject
+from acx.files import encode_json
+from acx.site.urls import href, is_site_path
+
+# Our own table: Python's takes entries from the system, and Windows may call a script text/plain.
+MEDIA_TYPES = {
+    ".acx": "application/vnd.acx.cartridge",
+    ".css": "text/css; charset=utf-8",
+    ".html": "text/html; charset=utf-8",
+    ".jpeg": "image/jpeg",
+    ".jpg": "image/jpeg",
+    ".js": "text/javascript",
+    ".json": "application/json",
+    ".md": "text/plain; charset=utf-8",
+    ".mjs": "text/javascript",
+    ".png": "image/png",
+    ".svg": "image/svg+xml",
+    ".txt": "text/plain; charset=utf-8",
+    ".wasm": "application/wasm",
+    ".webp": "image/webp",
+    ".xml": "application/xml",
+}
+_TOOLS = "/.preview/"
+_WAIT_SECONDS = 25
+_NO_SITE = (
+    b'<!doctype html><html lang="en"><head><meta charset="utf-8"><title>No site yet</title></head><body>'
+)
+
+
+class Preview(ThreadingHTTPServer):
+    daemon_threads = True
+
+    def __init__(self, site: Path, port: int) -> None:
+        super().__init__(("127.0.0.1", port), _Handler)
+        self.site, self.base = site, "/"
+        self.build, self.findings = 0, list[JsonObject]()
+        self.changed = threading.Condition()
+
+    @property
+    def url(self) -> str:
+        return f"http://127.0.0.1:{self.server_port}{self.base}"
+
+    def announce(self, findings: list[JsonObject], base: str) -> None:
+        """Tell open pages that a build has ended."""
+        with self.changed:
+            self.build, self.findings, self.base = self.build + 1, findings, base
+            self.changed.notify_all()
+
+
+class _Handler(BaseHTTPRequestHandler):
+    server: Preview
+
+    def do_GET(self) -> None:
+        address, base = urlsplit(self.path), self.server.base
+        # A web page can point its own host name at this port, and would then read a private registry.
+        if self.headers.get("Host", "").rsplit(":", 1)[0] not in {"127.0.0.1", "localhost"}:
+            self.send_error(HTTPStatus.FORBIDDEN)
+        elif address.path == _TOOLS + "state":
+            self._send_state(parse_qs(address.query).get("after", [""])[0])
+        elif address.path in {_TOOLS + "preview.js", _TOOLS + "preview.css"}:
+            name = address.path.removeprefix(_TOOLS)
+            self._send(files("acx.site_src").joinpath("preview", name).read_bytes(), Path(name).suffix)
+        elif address.path.startswith(base):
+            self._send_file(unquote(address.path.removeprefix(base)))
+        else:
+            self._redirect(base)
+
+    do_HEAD = do_GET  # noqa: N815
+
+    def log_message(self, *_: Any) -> None:
+        """Requests would bury the findings in the terminal."""
+
+    def _send_state(self, after: str) -> None:
+        server = self.server
+        with server.changed:
+            server.changed.wait_for(lambda: str(server.build) != after, _WAIT_SECONDS)
+            state = {"build": server.build, "findings": server.findings}
+        self._send(encode_json(state), ".json")
+
+    def _send_file(self, path: str) -> None:
+        site, build = self.server.site, self.server.build
+        name = path + "index.html" if path == "" or path.endswith("/") else path
+        file, status = site / name, HTTPStatus.OK
+        if is_site_path(name) and os.path.isdir(file):
+            self._redirect(f"{self.server.base}{href(name)}/")
+            return
+        if not (is_site_path(name) and os.path.isfile(file)):
+            file, status = site / "404.html", HTTPStatus.NOT_FOUND
+        data = file.read_bytes() if file.is_file() else _NO_SITE
+        if file.suffix == ".html":
+            tools = f'<link rel="stylesheet" href="{_TOOLS}preview.css">'
+            tools += f'<script src="{_TOOLS}preview.js" data-build="{build}" defer></script></head>'
+            data = data.replace(b"</head>", tools.encode(), 1)
+        self._send(data, file.suffix, status)
+
+    def _redirect(self, location: str) -> None:
+        self._send(b"", ".txt", HTTPStatus.FOUND, Location=location)
+
+    def _send(self, data: bytes, suffix: str, status: HTTPStatus = HTTPStatus.OK, **headers: str) -> None:
+        headers |= {"Content-Type": MEDIA_TYPES.get(suffix, "application/octet-stream")}
+        headers |= {
+            "Content-Length": str(len(data)),
+            "Cache-Control": "no-store",
+            "X-Content-Type-Options": "nosniff",
+        }
+        # A page that was closed or reloaded is no longer waiting for its answer.
+        with suppress(ConnectionError):
+            self.send_response(status)
+            for name, value in headers.items():
+                self.send_header(name, value)
+            self.end_headers()
+            if self.command == "GET":
+                self.wfile.write(data)

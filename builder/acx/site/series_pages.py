@@ -1,0 +1,143 @@
+"""The second stage of a build: a series' pages, its JSON, its card and its search terms."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import NamedTuple
+
+from acx.core.diff import Change, diff
+from acx.core.findings import JsonObject
+from acx.files import encode_json
+from acx.site import urls
+from acx.site.artifacts import Prepared
+from acx.site.content.changes import changes_html
+from acx.site.listings import Listing
+from acx.site.lists import ROOT, Pagination
+from acx.site.rendering import Renderer, excerpt
+from acx.site.search import weigh_terms
+from acx.site.series import Series
+from acx.site.staging import SiteFile, redeem
+
+_VERSIONS_PER_PAGE = 25
+_NEIGHBOURS = 3
+
+
+class Written(NamedTuple):
+    files: list[SiteFile]
+    card: str
+    """HTML whose links start with `ROOT`."""
+    terms: dict[str, int]
+
+
+class Release(NamedTuple):
+    """One version in a series' history."""
+
+    listing: Listing
+    previous: Listing | None
+    changes: list[Change]
+
+    @property
+    def has_new_key(self) -> bool:
+        signers = (self.listing.signer, self.previous.signer if self.previous else None)
+        return len({signer.keyid for signer in signers if signer}) > 1
+
+
+class SeriesStage(NamedTuple):
+    renderer: Renderer
+
+    def write(self, series: Series) -> Written:
+        featured = series.featured
+        files = [
+            *self._write_pages(series),
+            self.renderer.staging.write(series.data_path, _series_data(series)),
+        ]
+        card = self.renderer.render("card.html", listing=featured.listing, root=ROOT)
+        return Written(files, card, weigh_terms(featured.listing, featured.staged.keywords))
+
+    def _write_pages(self, series: Series) -> Iterator[SiteFile]:
+        """Holds one page of history at a time, so that a long series needs little memory."""
+        listings = [version.listing for version in series.versions]
+        following: Prepared = redeem(series.versions[0].staged.prepared)
+        pages = -(-len(listings) // _VERSIONS_PER_PAGE)
+        releases: list[Release] = []
+        for position, version in enumerate(series.versions):
+            prepared, release = following, Release(version.listing, None, [])
+            if position + 1 < len(listings):
+                following = redeem(series.versions[position + 1].staged.prepared)
+                release = Release(
+                    version.listing, listings[position + 1], diff(following.outline, prepared.outline)
+                )
+            releases.append(release)
+            number = position // _VERSIONS_PER_PAGE + 1
+            yield self.renderer.write_page(
+                version.listing.page,
+                "version.html",
+                listing=version.listing,
+                links=version.links,
+                prepared=prepared,
+                release=release,
+                series=series,
+                history=urls.page_of(series.page, number),
+                nearby=listings[max(position - _NEIGHBOURS, 0) : position + _NEIGHBOURS + 1],
+                linked_data=_linked_data(version.listing, prepared, self.renderer.settings.site_url),
+            )
+            if version.listing.signer and (len(releases) == _VERSIONS_PER_PAGE or release.previous is None):
+                yield self._write_history(series, releases, Pagination(series.page, number, pages))
+                releases = []
+
+    def _write_history(self, series: Series, releases: list[Release], pagination: Pagination) -> SiteFile:
+        return self.renderer.write_page(
+            pagination.path,
+            "series.html",
+            series=series,
+            listing=series.featured.listing,
+            releases=releases,
+            pagination=pagination,
+            changes_html=partial(changes_html, self.renderer),
+        )
+
+
+def _series_data(series: Series) -> bytes:
+    listing = series.featured.listing
+    versions = [
+        {
+            "version": each.about["version"],
+            "digest": each.digest,
+            "trust": each.trust,
+            "keyid": each.signer and each.signer.keyid,
+            "signedAt": each.signer and each.signer.signed_at,
+            "registryStatus": each.status,
+            "exchange": each.exchange,
+        }
+        for each in (version.listing for version in series.versions)
+    ]
+    return encode_json(
+        {
+            "schemaVersion": "acx-exchange.series/1",
+            "artifactType": listing.kind,
+            "publisherId": listing.publisher or None,
+            **{name: listing.about[name] for name in ("id", "name", "description", "license", "tags")},
+            "featured": listing.about["version"],
+            "page": series.page,
+            "versions": versions,
+        },
+        compact=True,
+    )
+
+
+def _linked_data(listing: Listing, prepared: Prepared, site_url: str | None) -> JsonObject:
+    about = listing.about
+    data = {
+        "@context": "https://schema.org",
+        "@type": "CreativeWork",
+        "name": about["name"],
+        "description": excerpt(about["description"], 240),
+        "identifier": listing.digest,
+        "version": about["version"],
+        "license": about["license"],
+        "keywords": about["tags"],
+        "author": [author["name"] for author in prepared.authors],
+        "encodingFormat": listing.download.media_type,
+        "creativeWorkStatus": listing.status["status"],
+        "url": site_url and site_url + listing.page,
+    }
+    return {name: value for name, value in data.items() if value}

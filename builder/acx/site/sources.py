@@ -1,0 +1,82 @@
+"""Read the files of a site, from a folder or from where it is deployed."""
+
+import os
+from collections.abc import Iterator
+from http.client import HTTPException
+from pathlib import Path
+from time import monotonic
+from typing import Any, NamedTuple
+from urllib.error import HTTPError
+from urllib.parse import urlsplit
+from urllib.request import HTTPRedirectHandler, Request, build_opener
+
+from acx import __version__
+from acx.core.findings import RefusedError, Rule
+from acx.site.urls import href
+
+UNREADABLE = Rule("site-file-unreadable", "Build or deploy the site again, with every file.")
+
+_SILENCE_SECONDS = 30
+_FILE_SECONDS = 600
+
+
+class Folder(NamedTuple):
+    root: Path
+
+    def place(self, path: str) -> str:
+        return str(self.root / path)
+
+    def read(self, path: str, limit: int) -> bytes:
+        """At most `limit` bytes."""
+        file = os.path.realpath(self.root / path)
+        if file != os.path.join(os.path.realpath(self.root), *path.split("/")) or not os.path.isfile(file):
+            raise RefusedError(
+                UNREADABLE("The file is missing, or is not a plain file.", file=self.place(path))
+            )
+        with open(file, "rb") as stream:
+            return stream.read(min(limit, os.path.getsize(file)))
+
+    def paths(self) -> Iterator[str]:
+        for folder, subfolders, names in os.walk(self.root):
+            subfolders[:] = [name for name in subfolders if name != ".git"]
+            prefix = Path(folder).relative_to(self.root)
+            yield from ((prefix / name).as_posix() for name in names)
+
+
+class Deployment(NamedTuple):
+    url: str
+
+    def place(self, path: str) -> str:
+        return self.url + href(path)
+
+    def read(self, path: str, limit: int) -> bytes:
+        request = Request(self.place(path), headers={"User-Agent": f"acx/{__version__}"})
+        data, deadline = bytearray(), monotonic() + _FILE_SECONDS
+        try:
+            with _OPENER.open(request, timeout=_SILENCE_SECONDS) as response:
+                while len(data) < limit and (chunk := response.read1(min(limit - len(data), 1 << 20))):
+                    data += chunk
+                    if monotonic() > deadline:
+                        raise TimeoutError("it took too long")
+        except (OSError, HTTPException, ValueError) as error:
+            raise RefusedError(
+                UNREADABLE(f"The file cannot be fetched: {error}.", file=self.place(path))
+            ) from None
+        return bytes(data)
+
+    def paths(self) -> Iterator[str]:
+        """A web server does not say what else it holds."""
+        yield from ()
+
+
+class _SameOriginRedirects(HTTPRedirectHandler):
+    """The site under audit does not get to send us to other hosts."""
+
+    def redirect_request(self, request: Request, response: Any, code: int, *rest: Any) -> Request | None:
+        _, headers, target = rest
+        if urlsplit(target)[:2] != urlsplit(request.full_url)[:2]:
+            raise HTTPError(request.full_url, code, f"it redirects to {target}", headers, response)
+        return super().redirect_request(request, response, code, *rest)
+
+
+_OPENER = build_opener(_SameOriginRedirects)
