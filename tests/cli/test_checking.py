@@ -9,7 +9,18 @@ import rfc8785
 
 from acx.cli.main import COMMANDS
 from support.cartridges import ADD_CREDENTIAL, POLICY, cartridge
-from support.documents import PUBLISHER, REMOVE, as_bytes, changed, graph, signed, trust_file, workflow
+from support.documents import (
+    DIGEST,
+    PUBLISHER,
+    REMOVE,
+    TOKEN,
+    as_bytes,
+    changed,
+    graph,
+    signed,
+    trust_file,
+    workflow,
+)
 from support.registries import write
 
 ARTIFACTS = {"workflow": signed(workflow()), "agent-graph": signed(graph()), "agent": cartridge()}
@@ -159,3 +170,16 @@ def test_help(acx, command):
 
 def test_version(acx):
     assert acx("--version").out.splitlines()[1:] == ["spec 0.1", "container 1.0"]
+
+
+def test_inspect_does_not_print_a_credential(acx):
+    file = write(Path("a"), workflow({"description": f"Sign in with {TOKEN} first."}))
+    assert "with [hidden] first" in acx("inspect", file).out
+    assert TOKEN not in acx("inspect", file, "--json").out
+
+
+def test_verify_can_insist_on_a_digest(acx):
+    file, digest = write(Path("a"), ARTIFACTS["workflow"]), ARTIFACTS["workflow"]["integrity"]["digest"]
+    assert acx("verify", file, "--digest", digest).code == 0
+    for other in (DIGEST, ""):
+        assert acx("verify", file, "--digest", other, "--json").codes == ["unexpected-digest"]

@@ -6,7 +6,7 @@ import pytest
 from cryptography.hazmat.primitives.serialization import load_pem_private_key
 
 from acx.core.keys import SigningKey, read_public_key
-from support.documents import PUBLISHER, REMOVE, TOKEN, graph, trust_file, workflow
+from support.documents import PUBLISHER, REMOVE, TOKEN, graph, signed, trust_file, workflow
 from support.registries import tree, write
 
 DRAFT, SIGNED = Path("a.cal.json"), Path("a.signed.cal.json")
@@ -92,3 +92,13 @@ def test_unusual_numbers_and_text_survive_signing(acx, sign):
     )
     assert sign().json["digest"] == acx("workflow", "digest", DRAFT).out.strip()
     assert acx("verify", SIGNED).code == 0
+
+
+def test_signing_replaces_neither_another_version_nor_another_signer(acx, sign):
+    theirs = write(SIGNED, signed(workflow())).read_bytes()
+    assert sign().codes == sign(file=SIGNED).codes == ["would-overwrite"]
+    assert SIGNED.read_bytes() == theirs
+    sign("--out", "1.0.0.cal.json")
+    write(DRAFT, workflow({"version": "2.0.0"}))
+    assert sign("--out", "1.0.0.cal.json").codes == ["would-overwrite"]
+    assert acx("keygen", "--out", ".", "--json").codes == ["key-exists"]

@@ -31,6 +31,8 @@ def skill(front_matter):
         {"then": stored(zlib.compress(SKILL_TEXT, wbits=-15))},
         {"then": "UPDATE sqlar SET mode=33188, mtime=99"},
         {"then": VEC0},
+        {"then": "INSERT INTO cartridge VALUES('acx.lance_rows','3'), ('acx.lance_present','true')"},
+        {"then": "INSERT INTO sqlar VALUES('save/vectors/memories.lance/_versions/1.manifest',420,0,0,NULL)"},
         {"files": {"rom/a.md": b"same", "rom/b.md": b"same", "rom/empty": b""}},
         {"files": {SKILL: b"\xef\xbb\xbf" + SKILL_TEXT.replace(b"\n", b"\r\n")}},
         {"files": {HARNESS: {"filesystem": ["fs.read"], "network": {"egress": "none"}}}},
@@ -69,7 +71,7 @@ def test_a_database_closed_in_write_ahead_mode_is_read():
         (f"UPDATE capabilities SET content_hash='{DIGEST}'", "unsigned-copy-differs"),
         ("UPDATE acx_skill SET content_sha256='0'", "unsigned-copy-differs"),
         ("""UPDATE acx_skill SET resources='[{"path": "skills/knead/SKILL.md"}]'""", "unsigned-copy-differs"),
-        (SAVE_FILE + "UPDATE sqlar SET sz=9 WHERE name='save/log.txt'", "archive-size"),
+        ("INSERT INTO cartridge VALUES('acx.vec0_format','note')", "content-not-signed"),
         ("UPDATE sqlar SET mode=41471", "archive-mode"),
         ("UPDATE sqlar SET mode=2541", "archive-mode"),
         (f"UPDATE signatures SET public_key_pem='{OTHER_KEY.public.pem}'", "bad-key"),
@@ -147,6 +149,8 @@ def test_a_cut_off_download_is_damaged():
 @pytest.mark.parametrize(
     ("changes", "code"),
     [
+        ({"then": SAVE_FILE + "UPDATE sqlar SET sz=9 WHERE name='save/log.txt'"}, "archive-size"),
+        ({"then": "INSERT INTO sqlar VALUES('save/notes',16877,0,0,NULL)"}, "archive-mode"),
         ({"files": {"rom/../x": b"x"}}, "unsafe-path"),
         ({"then": "INSERT INTO sqlar VALUES('etc/x',420,0,0,NULL)"}, "unsafe-path"),
         ({"files": {"rom/skills/knead/skill.md": b"x"}}, "path-collision"),
@@ -194,7 +198,7 @@ def test_skills_come_from_signed_files_and_a_level_stays_a_claim():
 
 WAIVER = {
     "version": 1,
-    "waivers": [{"rule": "github-token", "at": "rom/a.md", "reason": "A revoked example."}],
+    "waivers": [{"rule": "github-token", "at": "rom/a.md:1", "reason": "A revoked example."}],
 }
 
 
@@ -219,6 +223,12 @@ WAIVER = {
         (cartridge(then="INSERT INTO cartridge VALUES('acx.save_codebase_fingerprint','x')"), ["save-data"]),
         (cartridge(meta={"cartridge_id": "org.example.bank/baker@1"}), ["package-disagrees"]),
         (cartridge(meta={"artifact_id": "a.b"}), ["invalid-value"]),
+        (
+            cartridge(
+                then=f"INSERT INTO sqlar VALUES('save/a',420,0,0,'{TOKEN}'); DELETE FROM sqlar WHERE sz=0"
+            ),
+            ["secret"],
+        ),
         (cartridge(meta={"description": TOKEN}), ["secret"]),
         (cartridge(memory={"summary": TOKEN}), ["secret"]),
         (cartridge(then=f"UPDATE acx_skill SET ext='{TOKEN}'"), ["secret"]),

@@ -41,6 +41,9 @@ CASES = {
             "https://a:b@example.org",
             "https://é.org",
             "https://a/%zz",
+            "https://a:99999",
+            "https://10.0.0.300",
+            "https://[:::]",
         ],
     ),
     "https-url": (

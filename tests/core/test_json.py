@@ -38,6 +38,7 @@ def refusal(data):
         (b'{"a": "\\ud83d"}', ("json-lone-surrogate", 1, 7)),
         (b'{"\\uDC00": 1}', ("json-lone-surrogate", 1, 2)),
         (b'{"a": [0, 9007199254740993]}', ("json-number", 1, 11)),
+        (b'{"a": 9007199254740993.0}', ("json-number", 1, 7)),
         (b'{"a": 1e999}', ("json-number", 1, 7)),
         (b'{"a": -Infinity}', ("json-number", 1, 7)),
         (b'{"a": NaN}', ("json-number", 1, 7)),

@@ -41,6 +41,23 @@ def waiving(rule, at):
         "İİİ password\t= 'swordfish'",
         f'{{"clientSecret": "{NOISE}"}}',
         f"api-key: {NOISE}",
+        rf"first\n{TOKEN}",
+        f"VAULT_TOKEN=hvs.{NOISE}",
+        f"token = SG.{NOISE}.{NOISE}",
+        "DB_PASSWORD=Summer.Time2024",
+        "DB_PASS=P&ssw0rd2024",
+        'DB_PASSWORD="correct horse battery9"',
+        f"OPENAI_KEY={NOISE}",
+        f"API_KEY_STAGING={NOISE}",
+        f"Authorization: Bearer {NOISE}",
+        f"login --password {NOISE}",
+        rf'-d "{{\"password\":\"{NOISE}\"}}"',
+        f'api_key: str = "{NOISE}"',
+        f'apiKey := "{NOISE}"',
+        f"'secret' => `{NOISE}`",
+        f"https://{NOISE}@example.org",
+        f"postgres://app:my_ab/{NOISE}@db",
+        f"https://hooks.slack.com/services/T01/B02/{NOISE}",
     ],
 )
 def test_a_credential_blocks_and_is_never_echoed(text):
@@ -61,6 +78,12 @@ def test_a_credential_blocks_and_is_never_echoed(text):
         "const apiKey = process.env.API_KEY2;",
         "secret = load_v2(path)",
         "max_tokens=16000",
+        "MAX_TOKEN=128000",
+        "private_key: Ed25519PrivateKey, secret: Uint8Array, token=oauth2_token",
+        "Token: OAuth2 bearer authentication",
+        f"docker://alpine:3.19@{DIGEST}",
+        "postgres://postgres:postgres@localhost",
+        f"PUBLIC_KEY={NOISE}",
         'api_key="your-api-key"',
         "API_KEY=sk-...",
         "TOKEN=${{ secrets.TOKEN }}",
@@ -83,7 +106,13 @@ def test_prose_code_and_placeholders_pass(text):
     ("member", "blocks"),
     [
         ({"password": "open sesame"}, True),
-        ({"apiKeys": 3, "accessToken": ["abcdefgh"]}, True),
+        ({"apiKeys": [NOISE]}, True),
+        ({"secrets": {"db": NOISE}}, True),
+        ({"name": "DB_PASSWORD", "value": "hunter22"}, True),
+        (
+            {"apiKey": "process.env.API_KEY", "id-token": "write", "costPerToken": "0.002", "token": DIGEST},
+            False,
+        ),
         ({TOKEN: 1}, True),
         ({"password": "${PASSWORD}", "token": "", "secret": None, "tokenizer": "words"}, False),
     ],
@@ -95,7 +124,7 @@ def test_members_are_scanned_by_name_too(member, blocks):
 
 
 def test_other_findings_do_not_quote_a_credential():
-    findings = lint({"nodes/0/approval": TOKEN, TOKEN: 1})
+    findings = lint({"nodes/0/approval": TOKEN, TOKEN: 1, "homepage": f"https://me:a@{NOISE}@example.org"})
     assert codes(findings) == ["invalid-value", "secret", "unknown-member"]
     assert NOISE[:12] not in str([finding.to_json() for finding in findings])
 

@@ -144,6 +144,8 @@ def test_notes_and_clutter_are_passed_over(registry, index):
         ("status.json", ledger({"artifact": BREAD, "successor": TEAM}), "status-successor"),
         ("status.json", ledger({"artifact": BREAD | {"digest": DIGEST}}), "status-unknown-artifact"),
         ("status.json", ledger({"artifact": BREAD | {"id": "other"}}), "status-unknown-artifact"),
+        ("status.json", ledger({"artifact": BREAD, "reason": f"It leaked {TOKEN}"}), "secret"),
+        ("templates/starter/manifest.json", {"description": f"Use this:\n{TOKEN}"}, "secret"),
         ("templates/starter/run.sh", "echo", "template-file-type"),
         ("templates/starter/a b.md", "note", "unsafe-path"),
         ("templates/starter/notes.md", TOKEN, "secret"),

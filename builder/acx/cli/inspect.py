@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from acx.cli.output import findings_json, print_fields, print_findings, print_json
 from acx.cli.verdicts import add_verdict_options, verdict_on_file
+from acx.core.credentials import redact
 from acx.core.findings import JsonObject
 from acx.core.kinds import AGENT_GRAPH, CARTRIDGE, WORKFLOW
 
@@ -29,21 +30,31 @@ def run(options: argparse.Namespace) -> bool:
             print_findings(verdict.findings)
         return False
     origin = {"digest": examination.digest, "publisher": signer and signer.publisher, "trust": standing.trust}
-    details = card.details | (_cartridge_contents(examination.content) if kind is CARTRIDGE else {})
+    contents = _cartridge_contents(examination.content) if kind is CARTRIDGE else {}
+    about, details = _redacted(card.about), _redacted(card.details | contents)
     if options.json:
         signature = {"signed": examination.seal.state != "absent", "status": standing.status}
         findings = [finding.to_json() for finding in verdict.findings]
         print_json(
-            {"artifactType": kind.name, **card.about, **details, **origin, **signature, "findings": findings}
+            {"artifactType": kind.name, **about, **details, **origin, **signature, "findings": findings}
         )
     else:
-        about = card.about | {"tags": ", ".join(card.about["tags"])}
+        about["tags"] = ", ".join(about["tags"])
         parents = [_describe_parent(parent) for parent in details.get("lineage", ())]
         print_fields(
             {"kind": kind.label, **about, **origin, **_DETAIL_LINES[kind.name](details), "parents": parents}
         )
         print_findings(finding for finding in verdict.findings if finding.severity != "note")
     return True
+
+
+def _redacted(value: Any) -> Any:
+    """A summary is often pasted into a log or a pull request, so it must not spread a credential."""
+    if isinstance(value, dict):
+        return {name: _redacted(member) for name, member in value.items()}
+    if isinstance(value, list):
+        return [_redacted(item) for item in value]
+    return redact(value) if isinstance(value, str) else value
 
 
 def _cartridge_contents(package: "Package") -> JsonObject:

@@ -29,7 +29,7 @@ def default_key_path() -> Path:
 
 
 def public_key_path(path: Path) -> Path:
-    return path.with_name(path.name + ".pub")
+    return Path(f"{path}.pub")
 
 
 def default_keyid() -> str | None:

@@ -13,7 +13,7 @@ from acx.cli.output import findings_json, print_fields, print_findings, print_js
 from acx.core import limits
 from acx.core.findings import JsonObject, RefusedError, Rule, has_errors, in_file
 from acx.core.keys import SigningKey
-from acx.core.kinds import KINDS, Kind
+from acx.core.kinds import KINDS
 from acx.core.positions import locate
 from acx.core.shapes import check_shape
 from acx.core.strict_json import read_json
@@ -52,10 +52,10 @@ def run(options: argparse.Namespace) -> bool:
     out = options.out or Path(
         options.file.removesuffix(kind.suffix).removesuffix(".signed") + ".signed" + kind.suffix
     )
-    if os.path.lexists(out) and not out.samefile(options.file):
-        _refuse_to_lose(out, kind, document, options.publisher)
     key_path = options.key or default_key_path()
     key = load_key(key_path) if options.key else _default_key(key_path)
+    if os.path.lexists(out):
+        _refuse_to_lose(out, options, document, key)
     signed_at = datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
     signed = form.sign(document, key, options.publisher, signed_at)
     # Indenting and the signature add to the size, and what we write must be readable.
@@ -92,11 +92,17 @@ def _default_key(path: Path) -> SigningKey:
     return load_key(path)
 
 
-def _refuse_to_lose(out: Path, kind: Kind, document: JsonObject, publisher: str) -> None:
-    """Only an earlier, unedited signing of the same artifact may be replaced."""
-    earlier = ed25519.run(examine(kind, read_file(out, limits.JSON_BYTES), {}))
-    signer = earlier.seal.signer
-    if not (signer and signer.publisher == publisher and earlier.content.get("id") == document["id"]):
-        raise RefusedError(
-            WOULD_OVERWRITE("This file is not an unedited signing of the same artifact.", file=str(out))
-        )
+def _refuse_to_lose(out: Path, options: argparse.Namespace, document: JsonObject, key: SigningKey) -> None:
+    """The output may replace the draft itself, or the signer's own earlier signing of the same artifact."""
+    earlier = ed25519.run(examine(KINDS[options.kind], read_file(out, limits.JSON_BYTES), {}))
+    if signer := earlier.seal.signer:
+        # The default name has no version in it. A name that was chosen may be a published version's.
+        members = ("id", "version") if options.out else ("id",)
+        is_same = all(earlier.content.get(member) == document[member] for member in members)
+        if is_same and (signer.publisher, signer.keyid) == (options.publisher, key.public.keyid):
+            return
+    elif out.samefile(options.file):
+        return
+    raise RefusedError(
+        WOULD_OVERWRITE("This file is not your own unedited signing of this artifact.", file=str(out))
+    )

@@ -1,6 +1,7 @@
 """Get a verdict on a file, for `verify`, `inspect` and `spec`."""
 
 import argparse
+import os
 
 from acx import ed25519
 from acx.cli.common import add_file, add_json, now
@@ -42,6 +43,8 @@ def verdict_on_file(options: argparse.Namespace, *, digest: str | None = None) -
 
 
 def _read_trust(path: str) -> TrustRegistry:
+    """Takes a registry's folder too, since other commands' --registry is one."""
+    path = os.path.join(path, "trust-registry.json") if os.path.isdir(path) else path
     try:
         return read_trust_registry(read_file(path, limits.JSON_BYTES))
     except RefusedError as error:

@@ -6,6 +6,8 @@ from typing import Any, Literal, NamedTuple
 from acx.core.findings import Finding, JsonObject
 from acx.core.keys import PublicKey
 
+SQLITE_MAGIC = b"SQLite format 3\0"
+
 Profile = Literal["draft", "publishable"]
 KnownKeys = Mapping[str, PublicKey]
 

@@ -26,7 +26,8 @@ class Finding(NamedTuple):
     @property
     def pointer(self) -> str:
         """The RFC 6901 pointer. A member name can be a credential, so it is redacted too."""
-        return "".join("/" + redact(str(step)).replace("~", "~0").replace("/", "~1") for step in self.path)
+        steps = (redact(str(step)[:2000])[:200] for step in self.path)
+        return "".join("/" + step.replace("~", "~0").replace("/", "~1") for step in steps)
 
     def to_json(self) -> JsonObject:
         fields = self._asdict() | {"pointer": self.pointer}
@@ -85,5 +86,6 @@ def suggest(name: str, choices: Collection[str]) -> str:
     from difflib import get_close_matches
 
     # Each comparison is slow, and a large file can hold thousands of typos.
-    close = get_close_matches(name[:200], choices, n=1, cutoff=0.75) if len(choices) <= 100 else []
+    is_cheap = len(name) <= 40 and len(choices) <= 100 and sum(map(len, choices)) <= 1_000
+    close = get_close_matches(name, choices, n=1, cutoff=0.75) if is_cheap else []
     return f"Did you mean {quote(close[0])}?" if close else ""

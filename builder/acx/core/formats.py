@@ -8,7 +8,7 @@ from acx.core.instants import parse_instant
 _CHARACTER = r"[\w\-.~!$&'()*+,;=]|%[0-9A-Fa-f]{2}"
 _URI = (
     r"(?P<scheme>[A-Za-z][A-Za-z0-9+.-]*+):"
-    r"(?://(?:(?P<user>[^/?#@\[\]]*+)@)?(?P<host>\[[0-9A-Fa-f:.]++\]|[^/?#@:\[\]]*+)(?::[0-9]*+)?(?=[/?#]|\Z)"
+    r"(?://(?:(?P<user>[^/?#@\[\]]*+)@)?(?P<host>\[[0-9A-Fa-f:.]++\]|[^/?#@:\[\]]*+)(?::(?P<port>[0-9]{0,5}+))?(?=[/?#]|\Z)"
     r"|(?!//))[^#\[\]]*+(?:#[^#\[\]]*+)?"
 )
 _LICENSE_NAME = r"(?!(?:AND|OR|WITH)(?![^\s()]))[A-Za-z0-9][A-Za-z0-9.-]*+"
@@ -29,7 +29,21 @@ def is_date_time(text: str) -> bool:
 def _parse_uri(text: str) -> re.Match[str] | None:
     if not re.fullmatch(rf"(?:{_CHARACTER}|[:/?#@\[\]])*+", text, re.ASCII):
         return None
-    return re.fullmatch(_URI, text)
+    uri = re.fullmatch(_URI, text)
+    return uri if uri and int(uri["port"] or 0) <= 65_535 and _is_host(uri["host"] or "") else None
+
+
+def _is_host(host: str) -> bool:
+    """A host in brackets, or one that ends in a number, must be a real IP address."""
+    if not host.startswith("[") and not host.rpartition(".")[2].isdigit():
+        return True
+    from ipaddress import ip_address
+
+    try:
+        ip_address(host.strip("[]"))
+    except ValueError:
+        return False
+    return True
 
 
 def is_uri(text: str) -> bool:

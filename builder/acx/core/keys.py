@@ -8,6 +8,8 @@ from collections.abc import Callable, Generator
 from functools import lru_cache
 from typing import NamedTuple, TypeVar
 
+from acx.core.credentials import holds_private_key
+
 T = TypeVar("T")
 
 _SPKI_PREFIX = bytes.fromhex("302a300506032b6570032100")
@@ -52,7 +54,7 @@ Checking = Generator[SignatureCheck, bool, T]
 @lru_cache(maxsize=4096)
 def read_public_key(pem: str) -> PublicKey:
     """Parse an SPKI PEM key, or raise `ValueError` with a sentence that says why not."""
-    if "PRIVATE KEY" in pem:
+    if holds_private_key(pem.encode()):
         raise ValueError("A private key stands where a public key belongs. Treat it as leaked.")
     match = re.fullmatch(_PEM, pem, re.ASCII)
     try:

@@ -8,7 +8,7 @@ from acx.core import limits
 from acx.core.coordinates import Coordinate
 from acx.core.documents import graph, workflow
 from acx.core.documents.format import DocumentFormat
-from acx.core.examination import Examination, KnownKeys
+from acx.core.examination import SQLITE_MAGIC, Examination, KnownKeys
 from acx.core.findings import Finding, RefusedError, Rule, quote
 from acx.core.keys import Checking
 from acx.core.positions import locate
@@ -100,7 +100,7 @@ def kind_by_suffix(name: str) -> Kind | None:
 
 def identify(data: bytes, name: str = "") -> Kind:
     """Tell the kind from the content. The file's name only decides whose errors a damaged file gets."""
-    if data.startswith(b"SQLite format 3\0"):
+    if data.startswith(SQLITE_MAGIC):
         return CARTRIDGE
     by_name = kind_by_suffix(name)
     if by_name and not re.match(rb"(?:\xef\xbb\xbf)?\s*\{", data):

@@ -91,9 +91,16 @@ def _number(literal: str) -> int | float:
         return int(value) if value.is_integer() else value
     if not math.isfinite(value):
         raise _AmbiguousError
-    # Past 2^53 several integers share a double. Only its exact value and its canonical spelling
+    from decimal import Decimal
+
+    # Past 2^53 several integers share a double. Only its exact value and its shortest spelling
     # are allowed, so that an edit to the digits cannot keep the digest.
-    if literal.lstrip("-").isdigit() and int(literal) != value and literal.encode() != canonical(value):
+    is_shortest = (
+        literal.encode() == canonical(value)
+        if literal.lstrip("-").isdigit()
+        else Decimal(literal) == Decimal(repr(value))
+    )
+    if not is_shortest and Decimal(literal) != Decimal(value):
         raise _AmbiguousError
     return value
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
+from acx.core.credentials import holds_private_key
 from acx.core.dsse import BAD_KEY, embedded_key
 from acx.core.examination import KnownKeys, Signer
 from acx.core.findings import Finding, JsonObject, RefusedError, Rule
@@ -52,7 +53,7 @@ def read_trust_registry(data: bytes) -> TrustRegistry:
     entries: dict[str, JsonObject] = {}
     keys: dict[str, PublicKey] = {}
     findings = []
-    if b"PRIVATE KEY" in data:
+    if holds_private_key(data):
         message = "The trust registry holds a private key. Treat it as leaked."
         raise RefusedError(BAD_KEY(message, remedy="Remove the key, revoke it, and list public keys only."))
     for index, entry in enumerate(read_shaped("trust-registry", data)["keys"]):

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from acx.core import limits
+from acx.core.credentials import holds_private_key
 from acx.core.findings import LIMIT_EXCEEDED, Finding, RefusedError, Rule
 from acx.core.kinds import KINDS, kind_by_suffix
 from acx.core.paths import UNSAFE_PATH, find_collisions, works_on_windows
@@ -29,7 +30,6 @@ _SECRET_NAME = re.compile(
 )
 # What editors and file managers leave behind. It is never read as an artifact, and never published.
 _CLUTTER = re.compile(r"\._.*|\.DS_Store|\.git(?:keep|ignore|attributes)|Thumbs\.db|desktop\.ini")
-_PRIVATE_KEY = re.compile(rb"-----BEGIN [A-Z ]{0,20}PRIVATE KEY")
 _SIGNED = re.compile(rb'"acx\.(?:workflow|agent-graph)-signature/1"')
 
 
@@ -69,7 +69,7 @@ def scan_registry(root: Path) -> Scan:
 
 
 def refuse_private_key(data: bytes) -> None:
-    if _PRIVATE_KEY.search(data):
+    if holds_private_key(data):
         raise RefusedError(KEY_FILE("The file holds a private key."))
 
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from acx.core.coordinates import Coordinate
 from acx.core.findings import Finding, JsonObject, Rule
 from acx.core.positions import locate
+from acx.core.secret_scan import SecretScan
 from acx.core.shapes import read_shaped
 
 REPEATED_STATUS = Rule("status-repeated", "Keep one entry for each version.")
@@ -28,7 +29,8 @@ class StatusLedger(NamedTuple):
 
     def check(self, digests: Mapping[Coordinate, str | None]) -> list[Finding]:
         """`digests` holds None for an artifact that is there but was refused, and so already reported."""
-        return locate(list(self._find_faults(digests)), self.source)
+        secrets = SecretScan().value({"entries": self.entries}, str(self.entries))
+        return locate([*self._find_faults(digests), *secrets], self.source)
 
     def _find_faults(self, digests: Mapping[Coordinate, str | None]) -> Iterator[Finding]:
         seen = set()

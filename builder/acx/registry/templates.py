@@ -5,8 +5,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from acx.core import limits
+from acx.core.canonical import canonical
 from acx.core.findings import LIMIT_EXCEEDED, Finding, JsonObject, RefusedError, Rule, has_errors, in_file
 from acx.core.paths import UNSAFE_PATH, is_portable
+from acx.core.positions import locate
 from acx.core.secret_scan import SecretScan
 from acx.core.shapes import check_shape, read_shaped
 from acx.core.strict_json import decode_text, read_json
@@ -60,14 +62,19 @@ def read_template(root: Path, template_id: str, names: list[str]) -> tuple[Templ
     for name in names:
         try:
             files[name] = data = _read_member(root / folder, name)
-            findings += in_file(f"{folder}/{name}", SecretScan().text(decode_text(data)))
+            findings += in_file(f"{folder}/{name}", _scan(name, data))
             if name == MANIFEST:
                 manifest = read_shaped("template-manifest", data)
-            elif name.endswith(".json"):
-                read_json(data)
         except RefusedError as error:
             findings += in_file(f"{folder}/{name}", error.findings)
     return None if has_errors(findings) else Template(template_id, manifest, files), findings
+
+
+def _scan(name: str, data: bytes) -> list[Finding]:
+    if name.endswith(".md"):
+        return SecretScan().text(decode_text(data))
+    value = read_json(data)
+    return locate(SecretScan().value(value, canonical(value).decode()), data)
 
 
 def _read_member(folder: Path, name: str) -> bytes:

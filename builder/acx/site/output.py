@@ -83,7 +83,7 @@ def publish(staging: Staging, files: Collection[SiteFile], out: Path, *, force: 
 def _files_of_earlier_builds(out: Path) -> dict[str, set[str]]:
     ours = defaultdict(set)
     for path in (out / MANIFEST, *(out / _WORK).glob("*.json")):
-        with suppress(OSError, ValueError, LookupError, TypeError):
+        with suppress(OSError, ValueError, LookupError, TypeError, RecursionError):
             manifest = json.loads(path.read_bytes())
             if manifest["schemaVersion"] == MANIFEST_VERSION:
                 for file in manifest["files"]:

@@ -30,11 +30,18 @@ def unpack(rows: list[Row]) -> tuple[dict[str, bytes], list[Finding]]:
 
 
 def check_names(names: list[str]) -> list[Finding]:
-    unsafe = {name for name in names if not (name.startswith(("rom/", "save/")) and is_portable(name))}
+    unsafe = {name for name in names if not _is_allowed(name)}
     findings = [
         UNSAFE_PATH(f"{quote(name)} is not a portable path under rom/ or save/.") for name in sorted(unsafe)
     ]
     return findings + [finding for _, finding in find_collisions(set(names) - unsafe)]
+
+
+def _is_allowed(name: str) -> bool:
+    # The Lance dataset of SPEC 7.7 has folders such as `_versions`, which SPEC 3.2 alone would forbid.
+    if name.startswith("save/vectors/memories.lance/"):
+        name = name.replace("/_", "/x")
+    return name.startswith(("rom/", "save/")) and is_portable(name)
 
 
 def _inflate(stored: bytes, size: int) -> bytes | None:

@@ -10,6 +10,7 @@ from contextlib import closing
 from typing import Any, NamedTuple
 
 from acx.core import limits
+from acx.core.examination import SQLITE_MAGIC
 from acx.core.findings import LIMIT_EXCEEDED, Finding, RefusedError, Rule, quote
 
 NOT_A_CARTRIDGE = Rule("not-a-cartridge", "Check that this is the right file, and that it arrived whole.")
@@ -67,7 +68,7 @@ def open_container(data: bytes) -> Container:
 def _check_header(data: bytes) -> None:
     if len(data) > limits.CARTRIDGE_BYTES:
         finding = LIMIT_EXCEEDED(f"The file is larger than {limits.CARTRIDGE_BYTES // limits.MIB} MiB.")
-    elif not data.startswith(b"SQLite format 3\0") or len(data) < 512:
+    elif not data.startswith(SQLITE_MAGIC) or len(data) < 512:
         finding = NOT_A_CARTRIDGE("The file is not a SQLite database.")
     elif data[68:72] != b"ACX1":
         finding = NOT_A_CARTRIDGE("The SQLite database lacks the application id ACX1.")

@@ -15,13 +15,15 @@ def examine_cartridge(data: bytes, keys: KnownKeys) -> Checking[Examination]:
     container = open_container(data)
     files, archive_findings = unpack(container.tables["sqlar"])
     rom, rom_findings = read_rom(container, files)
-    if altered := archive_findings + rom_findings:
+    # Nothing in the SAVE zone can break the seal (SPEC 4.1).
+    save_findings = [each for each in archive_findings if each.part.startswith("save/")]
+    if altered := [each for each in archive_findings if not each.part.startswith("save/")] + rom_findings:
         seal = Seal("broken", altered[: limits.FINDINGS_PER_CHECK])
     else:
         seal = yield from check_seal(container.tables["signatures"], rom, keys)
     package, package_findings = read_package(container, rom)
     # An altered part is left out of the package. Saying that it is missing too would mislead.
-    structure = check_names([row["name"] for row in container.tables["sqlar"]])
+    structure = check_names([row["name"] for row in container.tables["sqlar"]]) + save_findings
     structure += [] if altered else package_findings
     card = _card(package, is_clean=not altered and not structure, size=len(data))
     return Examination(seal, structure[: limits.FINDINGS_PER_CHECK], rom.digest, card, package)

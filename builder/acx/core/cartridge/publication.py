@@ -1,13 +1,15 @@
 """What a cartridge must also satisfy to be published: nothing private, and nothing hidden (SPEC 17.6)."""
 
 from collections.abc import Iterator
+from itertools import islice
 from struct import unpack_from
 
 from acx.core import limits
 from acx.core.cartridge.package import DISAGREEMENT, SCAN_WAIVERS, Package
-from acx.core.cartridge.rom import SAVE_KEY_PREFIX
-from acx.core.findings import Finding, Rule, in_part, quote
-from acx.core.secret_scan import SecretScan
+from acx.core.cartridge.rom import SAVE_KEY_PREFIX, Rom
+from acx.core.credentials import find_known_shapes
+from acx.core.findings import Finding, Rule, has_errors, in_part, quote
+from acx.core.secret_scan import SECRET, SecretScan
 from acx.core.shapes import check_shape
 
 SAVE_DATA = Rule("save-data", "Publish a copy that holds the ROM zone alone.")
@@ -20,7 +22,7 @@ def check_publishable(package: Package, data: bytes) -> list[Finding]:
         *_check_name(package),
         *_find_save_data(package),
         *_find_hidden_data(package, data),
-        *_scan(package),
+        *_scan(package, data),
     ]
     return findings[: limits.FINDINGS_PER_CHECK]
 
@@ -81,18 +83,28 @@ def _free_space(data: bytes, page_size: int, trunk: int) -> Iterator[bytes]:
             yield data[(leaf - 1) * page_size : leaf * page_size]
 
 
-def _scan(package: Package) -> Iterator[Finding]:
+def _scan(package: Package, data: bytes) -> list[Finding]:
     rom = package.rom
-    scan = SecretScan(package.documents.get(SCAN_WAIVERS, {}).get("waivers", ()))
+    scan = SecretScan(package.documents.get(SCAN_WAIVERS, {}).get("waivers", ()), SCAN_WAIVERS)
+    findings = scan.text("\n".join(rom.files), "sqlar") + scan.value(package.meta, str(rom.meta), "cartridge")
     for name, content in rom.files.items():
-        yield from scan.text(content.decode(errors="replace"), name)
-    yield from scan.text("\n".join(rom.files), "sqlar")
-    yield from scan.value(package.meta, str(rom.meta), "cartridge")
-    for record in package.memory:
-        yield from scan.value(record, str(record), f"memory:{record['id']}")
-    for record in package.capabilities:
-        yield from scan.value(record, str(record), f"capability:{record['id']}")
-    # Anything can be put in an unsigned column after export, and it would be published too.
-    for table in ("attestations", "acx_skill", "signatures"):
-        for row in package.container.tables[table]:
-            yield from scan.text("\n".join(value for value in row.values() if isinstance(value, str)), table)
+        findings += scan.text(content.decode(errors="replace"), name)
+    for source, records in (("memory", package.memory), ("capability", package.capabilities)):
+        for record in records:
+            findings += scan.value(record, str(record), f"{source}:{record['id']}")
+    return findings if has_errors(findings) else findings + _scan_raw_bytes(rom, data)
+
+
+def _scan_raw_bytes(rom: Rom, data: bytes) -> list[Finding]:
+    """Deleted text lingers inside live pages, and unsigned columns can hold anything."""
+    text = data.replace(bytes(64), b"\0").decode("latin-1")
+    for credential in islice(find_known_shapes(text), limits.FINDINGS_PER_CHECK):
+        # What the ROM holds has been judged already, and may have been waived.
+        start = text[credential.start : credential.start + 16]
+        records = (*rom.meta.values(), *rom.memory.values(), *rom.capabilities.values())
+        if not any(start in each for each in records) and not any(
+            start.encode() in each for each in rom.files.values()
+        ):
+            message = f'Unsigned or deleted data holds a credential (rule "{credential.rule}").'
+            return [SECRET(message, remedy="Revoke it, and export the cartridge again into a new file.")]
+    return []

@@ -1,5 +1,6 @@
 """The ROM zone: hash what is really there, and hold it against the manifest (SPEC 3.3)."""
 
+import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -16,9 +17,14 @@ SAVE_KEY_PREFIX = "acx.save_"
 _DIGEST_KEY = "acx.rom_manifest_hash"
 # Writers leave these unsigned, so each may say only what we would assume without it.
 _FIXED_KEYS = {
-    "acx.package_spec": "rom/package-spec.json",
-    "acx.lance_schema": "rom/schema/lance-memory.json",
-    "acx.cal_skillset": "rom/cal/skillset.json",
+    _DIGEST_KEY: "sha256:[0-9a-f]{64}",
+    "acx.vec0_format": "[0-9]{1,3}",
+    "acx.package_spec": r"rom/package-spec\.json",
+    "acx.lance_schema": r"rom/schema/lance-memory\.json",
+    "acx.cal_skillset": r"rom/cal/skillset\.json",
+    "acx.lance_present": "true|false|[01]",
+    "acx.lance_path": r"(?:save/)?vectors/memories\.lance/?",
+    "acx.lance_rows": "[0-9]{1,12}",
 }
 
 
@@ -59,9 +65,10 @@ def read_rom(container: Container, files: dict[str, bytes]) -> tuple[Rom, list[F
             covered.add(reference)
         oid = live.get(reference, row["oid"])
         manifest.append({"sourceRef": reference, "oid": oid, "canon": row["canon"], "sz": size})
+    listed = {row["oid"] for row in rows}
     for reference in sorted(live.keys() - {row["source_ref"] for row in rows}):
         if not _may_be_unsigned(reference, meta):
-            findings.append(NOT_SIGNED("This is in the ROM zone, but not in the manifest.", part=reference))
+            findings.append(_not_signed(reference, has_twin=live[reference] in listed))
     rom = Rom(
         digest_of(canonical(manifest)),
         len(manifest),
@@ -74,14 +81,22 @@ def read_rom(container: Container, files: dict[str, bytes]) -> tuple[Rom, list[F
 
 
 def _may_be_unsigned(reference: str, meta: dict[str, str]) -> bool:
-    source, _, key = reference.partition(":")
-    if source != "cartridge":
+    key = reference.removeprefix("cartridge:")
+    if key == reference:
         return False
     return (
-        key in {_DIGEST_KEY, "acx.vec0_format"}
-        or key.startswith(SAVE_KEY_PREFIX)
-        or (_FIXED_KEYS.get(key) == meta[key])
+        bool(re.fullmatch(_FIXED_KEYS[key], meta[key]))
+        if key in _FIXED_KEYS
+        else key.startswith(SAVE_KEY_PREFIX)
     )
+
+
+def _not_signed(reference: str, *, has_twin: bool) -> Finding:
+    finding = NOT_SIGNED("This is in the ROM zone, but not in the manifest.", part=reference)
+    if has_twin:
+        remedy = "The reference exporter signs only one of two identical files. Make them differ."
+        return finding._replace(remedy=remedy)
+    return finding
 
 
 def _check_copies(

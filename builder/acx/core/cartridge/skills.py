@@ -67,7 +67,7 @@ def read_skill(data: bytes) -> Skill:
         finding = FRONT_MATTER("The front matter is not valid YAML.")
         raise RefusedError(_at_mark(finding, getattr(error, "problem_mark", None))) from None
     if findings := check_shape("skill", front_matter):
-        raise RefusedError(*(finding._replace(line=1, column=1) for finding in findings))
+        raise RefusedError(*(_at_key(finding, match[1]) for finding in findings))
     return Skill(front_matter["name"], front_matter, text[match.end() :])
 
 
@@ -87,6 +87,11 @@ def _read_value(event: Any, events: Iterator[Any], depth: int) -> Any:
     if not all(isinstance(name, str) for name in names) or len(set(names)) != len(names):
         raise RefusedError(_at_mark(FRONT_MATTER("A key is repeated, or is not text."), event.start_mark))
     return dict(zip(names, items[1::2], strict=True))
+
+
+def _at_key(finding: Finding, source: str) -> Finding:
+    key = re.search(rf"(?m)^{re.escape(str(finding.path[0]))}\s*:", source) if finding.path else None
+    return finding._replace(line=source.count("\n", 0, key.start() if key else 0) + 1, column=1)
 
 
 def _at_mark(finding: Finding, mark: Any) -> Finding:

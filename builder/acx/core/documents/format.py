@@ -8,7 +8,7 @@ from acx.core import dsse, limits
 from acx.core.canonical import canonical, digest_of
 from acx.core.documents.lineage import check_lineage, list_parents
 from acx.core.documents.select import count, listed, text
-from acx.core.examination import Card, Examination, KnownKeys, Profile, Seal, Signer
+from acx.core.examination import SQLITE_MAGIC, Card, Examination, KnownKeys, Profile, Seal, Signer
 from acx.core.findings import LIMIT_EXCEEDED, Finding, JsonObject, JsonPath, RefusedError, Rule
 from acx.core.keys import Checking, SigningKey
 from acx.core.positions import locate
@@ -41,7 +41,7 @@ class DocumentFormat(NamedTuple):
 
     def read(self, data: bytes) -> JsonObject:
         """Parse a document, refusing a file of another kind in one finding rather than dozens."""
-        if data.startswith(b"SQLite format 3\0"):
+        if data.startswith(SQLITE_MAGIC):
             raise RefusedError(WRONG_KIND(f"This is a cartridge, not {self.schema_version}."))
         document = read_object(data)
         found = document.get("schemaVersion")
@@ -168,7 +168,8 @@ def _scan(body: JsonObject, serialised: bytes, home: str) -> list[Finding]:
         declared = extensions[WAIVER_NAMESPACE]
         findings = _under(("extensions", WAIVER_NAMESPACE), check_shape("scan-waivers", declared))
         waivers = [] if findings else declared["waivers"]
-    return findings + SecretScan(waivers, home).value(body, serialised.decode())
+    scan = SecretScan(waivers, f'extensions["{WAIVER_NAMESPACE}"]', home)
+    return findings + scan.value(body, serialised.decode())
 
 
 def _under(path: JsonPath, findings: list[Finding]) -> list[Finding]:

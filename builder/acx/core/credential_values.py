@@ -1,0 +1,51 @@
+"""Tell a literal secret from a placeholder, from code that reads one, and from an ordinary word."""
+
+import re
+from itertools import pairwise
+
+_FILLER = r"(?i)x{5}|\*{3}|\.\.\.|…|0{10}|(?<![a-z])(?:your|here|placeholder|redacted|xxx)(?![a-z])"
+_REFERENCE = (
+    r"\$[A-Za-z_{(]|%[\w(]\w*[%)]|%s$|[^<]*<[^>]*>|<|\[|[^{]*\{[^}]*\}|\{\{|[A-Z]+(?:_[A-Z0-9]+)+$"
+    r"|[~.]{0,2}/[\w.-]+/|(?i:env|op|vault|file|https?|sha256):"
+)
+_STAND_IN = (
+    r"(?i)(?:my|some|test|fake|dummy|mock|sample|insert|replace|todo)(?:token|key)?(?![a-z])"
+    r"|(?:my|your|the|new|old|db)?[_-]?(?:pass(?:w(?:or)?d)?|secret|token|(?:api[_-]?)?key)$"
+    r"|(?:change[_-]?me|example|(?:abc|secret)123|string|required|optional|none|null|true|false)$"
+)
+_CODE = (
+    r"[A-Za-z_][\w-]*(?:[(\[]|(?:(?:\??\.|::|->)[A-Za-z_]\w*)+(?:[(\[)!.]|$))"
+    r"|\w*(?i:key|token|secret|array|string|types?|oauth2)$"
+)
+
+
+def is_filler(value: str) -> bool:
+    """A real token may hold a filler word by chance, but a placeholder has few distinct characters."""
+    return len(set(value)) < 26 and bool(re.search(_FILLER, value))
+
+
+def is_placeholder(value: str) -> bool:
+    value = value[:512]
+    if len(set(value)) <= 2 or is_filler(value) or re.match(_REFERENCE, value):
+        return True
+    return bool(re.match(_STAND_IN, value)) and not looks_generated(value)
+
+
+def is_code(value: str) -> bool:
+    return bool(re.match(_CODE, value[:512])) and not looks_generated(value)
+
+
+def is_everyday(name: str, value: str) -> bool:
+    """Lexers, price lists and HTTP clients use these names too: token="keyword", maxToken=4096."""
+    if not name.lower().startswith(("token", "credential")):
+        return False
+    return bool(re.fullmatch(r"[a-z_.-]{1,19}|[0-9.]{1,12}", value))
+
+
+def looks_generated(value: str) -> bool:
+    """Whether a stretch of it switches between digits and both cases as no name or word does."""
+    for stretch in re.findall(r"[A-Za-z0-9]{16,}", value[:512]):
+        classes = [character.isdigit() + 2 * character.isupper() for character in stretch]
+        if len(set(classes)) == 3 and sum(a != b for a, b in pairwise(classes)) >= 0.42 * len(stretch):
+            return True
+    return False
