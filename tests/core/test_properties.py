@@ -13,7 +13,17 @@ from acx.core.canonical import canonical
 from acx.core.shape_errors import explain
 from acx.core.shapes import SHARED_SCHEMA, fast_check, load_schema
 from support.cartridges import CAPABILITY, HARNESS, LANCE, MEMORY, POLICY, SPEC, cartridge, standard_files
-from support.documents import REMOVE, as_bytes, changed, graph, signed, trust_file, verdict_on, workflow
+from support.documents import (
+    REMOVE,
+    as_bytes,
+    changed,
+    graph,
+    paths_in,
+    signed,
+    trust_file,
+    verdict_on,
+    workflow,
+)
 from support.registries import PROJECT
 
 FILES = standard_files("id")
@@ -46,15 +56,6 @@ ODD_TEXT = [
 REPLACEMENTS = st.sampled_from(
     [REMOVE, None, True, 0, -1, 1.5, 1e30, [], {}, [[]], [{}], {"a": 1}, *ODD_TEXT]
 )
-
-
-def paths_in(value, prefix=""):
-    members = (
-        value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ()
-    )
-    for name, member in members:
-        yield f"{prefix}{name}"
-        yield from paths_in(member, f"{prefix}{name}/")
 
 
 def edits(document):

@@ -11,8 +11,7 @@ import pytest
 from acx.site.urls import detail_path
 from support.documents import workflow
 from support.registries import CARTRIDGE_PATH, GRAPH_PATH, WORKFLOW_PATH, publish, tree, write
-
-OUT = Path("dist/exchange")
+from support.sites import OUT
 
 
 def sha256(data):

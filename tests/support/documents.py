@@ -49,6 +49,15 @@ def changed(document, changes=None):
     return document
 
 
+def paths_in(value, prefix=""):
+    members = (
+        value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ()
+    )
+    for name, member in members:
+        yield f"{prefix}{name}"
+        yield from paths_in(member, f"{prefix}{name}/")
+
+
 def about(artifact_id):
     return {
         "id": artifact_id,

@@ -43,7 +43,7 @@ def cells(text: str) -> int:
 
 def _cells_of_character(character: str) -> int:
     """Beyond Latin, Greek and Cyrillic, a glyph comes from another font and may be wide."""
-    return 0 if unicodedata.combining(character) else 1 if character < "\u0530" else 2
+    return 0 if unicodedata.combining(character) else 1 if character < "\u0530" or character == "…" else 2
 
 
 def wrap(text: str, style: str = "", *, width: int = 28, max_lines: int = 3) -> list[Line]:

@@ -97,9 +97,13 @@ class Router:
         return f"{turn}H{box.x + side * box.width / 2:g}"
 
     def _self_loop(self, box: Slot, slot: Slot) -> str:
-        x, edge, band = self._ports[box, slot], box.y + box.height / 2, self._bands[box.layer][1]
-        turn = max(slot.y - slot.height / 2, band + 12)
+        """Down to its slot, round, and back up beside itself."""
+        x, edge = self._ports[box, slot], box.y + box.height / 2
+        leave, enter = self._bands[box.layer][1], self._bands[slot.layer][0]
+        middle, turn = (leave + enter) / 2, max(slot.y - slot.height / 2 - _CORNER, enter)
+        left, right = slot.x - _CORNER, slot.x + _CORNER
         return (
-            f"M{x - 4:g} {edge:g}V{band:g}C{x - 4:g} {turn:g} {slot.x - 16:g} {turn:g} {slot.x:g} {turn:g}"
-            f"C{slot.x + 16:g} {turn:g} {x + 4:g} {turn:g} {x + 4:g} {band + 5:g}V{edge:g}"
+            f"M{x - 4:g} {edge:g}V{leave:g}C{x - 4:g} {middle:g} {left:g} {middle:g} {left:g} {enter:g}"
+            f"V{turn:g}C{left:g} {turn + 10:g} {right:g} {turn + 10:g} {right:g} {turn:g}V{enter:g}"
+            f"C{right:g} {middle:g} {x + 4:g} {middle:g} {x + 4:g} {leave + 5:g}V{edge:g}"
         )

@@ -11,7 +11,7 @@ from pygments.token import Comment, Generic, Keyword, Literal, Name, _TokenType
 from acx.core.invisible import reveal
 
 # Publishers choose the text, so they do not also get to choose among hundreds of seldom-used lexers.
-_LANGUAGES = {
+LANGUAGES = {
     name: language
     for language, names in {
         "bash": "sh zsh shell",
@@ -45,7 +45,7 @@ _MAX_LINE = 1_000
 
 def highlight(code: str, language: str) -> Markup:
     """Text in an unknown language, or too large to lex quickly, is shown plain."""
-    code, known = reveal(code), _LANGUAGES.get(language.lower())
+    code, known = reveal(code), LANGUAGES.get(language.lower())
     if known and len(code) <= _MAX_CHARACTERS and max(map(len, code.split("\n"))) <= _MAX_LINE:
         tokens = list(_lexer(known).get_tokens(code))
         # Some lexers drop text that they do not expect, and a reader must see all of it.

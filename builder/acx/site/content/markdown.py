@@ -1,7 +1,7 @@
 """Render publishers' Markdown: no raw HTML, script addresses or remote images, and nothing left unseen.
 
 An agent reads the source, so what Markdown would hide is shown: link titles, link definitions, an
-image's address, and whatever follows a code fence's language.
+image's address, and any label of a code fence that is not a known language.
 """
 
 from collections.abc import Callable, MutableMapping, Sequence
@@ -15,7 +15,7 @@ from markdown_it.token import Token
 from markupsafe import Markup
 
 from acx.core.invisible import reveal
-from acx.site.content.code import highlight
+from acx.site.content.code import LANGUAGES, highlight
 from acx.site.urls import is_web_address
 
 _MAX_CHARACTERS = 200_000
@@ -75,7 +75,9 @@ class _Renderer(RendererHTML):
 
     def fence(self, tokens: Tokens, index: int, *_: Any) -> str:
         language, _space, rest = tokens[index].info.strip().partition(" ")
-        caption = _aside(tokens[index].info) if rest or len(language) > 12 else ""
+        caption = (
+            _aside(tokens[index].info) if rest or (language and language.lower() not in LANGUAGES) else ""
+        )
         return f"{caption}<pre><code>{highlight(tokens[index].content, language)}</code></pre>\n"
 
     def definition(self, tokens: Tokens, index: int, *_: Any) -> str:
