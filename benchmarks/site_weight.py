@@ -2,7 +2,7 @@
 
     .venv/bin/python benchmarks/site_weight.py SITE [QUERY...]
 
-Each query goes into a fresh home page twice: all at once, and typed at 150 ms a letter.
+Each query goes into a fresh home page twice: all at once, and so slowly that every letter gets results.
 """
 
 import gzip
@@ -34,7 +34,7 @@ def visit(browser: Browser, site: Path, path: str, query: str = "", *, slowly: b
         page.route("**/*", serve)
         page.goto(f"{ORIGIN}/{path}")
         if query:
-            page.get_by_role("searchbox").press_sequentially(query, delay=150 if slowly else 0)
+            page.get_by_role("searchbox").press_sequentially(query, delay=300 if slowly else 0)
             page.wait_for_timeout(1000)
             page.locator("#found .card").first.wait_for()
     return sum(map(gzipped, loaded))
@@ -43,9 +43,8 @@ def visit(browser: Browser, site: Path, path: str, query: str = "", *, slowly: b
 def main(site: Path, queries: list[str]) -> None:
     manifest = json.loads((site / "manifest.json").read_bytes())
     total = sum(file["bytes"] for file in manifest["files"]) + (site / "manifest.json").stat().st_size
-    print(
-        f"site: {manifest['artifactCount']:,} versions, {len(manifest['files']) + 1:,} files, {total / 1e6:.0f} MB"
-    )
+    files = len(manifest["files"]) + 1
+    print(f"site: {manifest['artifactCount']:,} versions, {files:,} files, {total / 1e6:.0f} MB")
     pages = sorted(
         (gzipped(site / each["detailPath"] / "index.html"), each["detailPath"])
         for each in manifest["artifacts"]
@@ -56,7 +55,7 @@ def main(site: Path, queries: list[str]) -> None:
             print(f"{name} version page with its assets: {visit(browser, site, path) / 1e3:.0f} KB")
         for query in queries:
             sizes = (visit(browser, site, "", query, slowly=slowly) / 1e3 for slowly in (False, True))
-            print("landing to results for {!r}: {:.0f} KB at once, {:.0f} KB typed".format(query, *sizes))
+            print("landing to results for {!r}: {:.0f} KB at once, {:.0f} KB slowly".format(query, *sizes))
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 "use strict";
 {
   const PAGE_SIZE = 18;
+  const TYPING_PAUSE_MS = 160;
   const FIELDS = ["q", "kind", "trust", "status", "tag"];
   const form = document.querySelector("#search");
   const found = document.querySelector("#found");
@@ -10,6 +11,7 @@
   const commonTags = [...form.tag.options].map((option) => option.value);
   const results = () => [...document.querySelectorAll("section:not([hidden]) .card h3 a")];
   let latest = 0;
+  let pause;
 
   function offerTags(tags, chosen) {
     const names = new Set(["", chosen, ...tags, ...commonTags]);
@@ -28,6 +30,7 @@
   /** Draw what the address asks for. An answer that a later question has overtaken is dropped. */
   async function show() {
     const turn = ++latest;
+    clearTimeout(pause);
     const parameters = new URLSearchParams(location.search);
     const query = Object.fromEntries(FIELDS.map((name) => [name, parameters.get(name) ?? ""]));
     const isAsking = FIELDS.some((name) => query[name].trim());
@@ -35,7 +38,7 @@
     let [numbers, counts, cards, message] = [[], null, [], ""];
     try {
       if (isAsking) ({ numbers, counts } = await index.search(query));
-      if (isAsking) cards = await index.cards(numbers.slice(0, shown));
+      if (isAsking && turn === latest) cards = await index.cards(numbers.slice(0, shown));
       const total = numbers.length;
       message = total ? `${total.toLocaleString("en")} result${total > 1 ? "s" : ""}` : "Nothing matches";
     } catch {
@@ -58,7 +61,6 @@
   function go(parameters, { isNewStep }) {
     const address = `./${parameters.size ? "?" : ""}${parameters}`;
     history[isNewStep ? "pushState" : "replaceState"](null, "", address);
-    return show();
   }
 
   function readAddress() {
@@ -83,19 +85,25 @@
     const filled = [...new FormData(form)].filter(([, value]) => value);
     // Typing is one step in the history, and each filter is another.
     go(new URLSearchParams(filled), { isNewStep: event.target !== form.q || !location.search });
+    // Results for a half-typed word would be fetched and never read.
+    clearTimeout(pause);
+    pause = setTimeout(show, event.target === form.q ? TYPING_PAUSE_MS : 0);
   });
-  form.addEventListener("submit", (event) => {
+  form.addEventListener("submit", async (event) => {
     event.preventDefault();
+    await show();
     results()[0]?.focus();
   });
   form.addEventListener("reset", () => {
     form.q.focus();
     go(new URLSearchParams(), { isNewStep: true });
+    show();
   });
   more.addEventListener("click", async () => {
     const [parameters, seen] = [new URLSearchParams(location.search), list.children.length];
     parameters.set("pages", Math.ceil(seen / PAGE_SIZE) + 1);
-    await go(parameters, { isNewStep: false });
+    go(parameters, { isNewStep: false });
+    await show();
     results()[seen]?.focus();
   });
   document.querySelector("main").addEventListener("keydown", (event) => {

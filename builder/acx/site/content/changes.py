@@ -59,7 +59,7 @@ def _in_words(change: Change, name: str, side: list[Any] | None) -> str:
     if (change.noun, name) == ("edge", "when"):
         return condition_in_words(value)
     if value and isinstance(value, list) and all(isinstance(item, str) for item in value):
-        return ", ".join(value)
+        return " · ".join(value)
     return value if value and isinstance(value, str) else as_text(value)
 
 
