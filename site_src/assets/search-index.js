@@ -60,7 +60,9 @@ class SearchIndex {
 
   /** Split as `split_terms` does, except that a run's last character is left to its last pair. */
   #words(query, meta) {
-    const plain = query.normalize("NFKD").replace(/[\u0300-\u036f]/g, "").normalize("NFC").toLowerCase();
+    // A pasted coordinate names its series.
+    const plain = query.replace(/@\d+\.\d+\S*/g, "")
+      .normalize("NFKD").replace(/[\u0300-\u036f]/g, "").normalize("NFC").toLowerCase();
     const unspaced = new RegExp(`(${meta.unspaced}+)`, "u");
     const pairs = (run) => (run.length > 1 ? run.slice(1).map((second, at) => run[at] + second) : run);
     const words = (plain.match(/[\p{L}\p{N}]+/gu) ?? [])
@@ -81,7 +83,7 @@ class SearchIndex {
     for (const [term, ...groups] of (await Promise.all(shards)).flat()) {
       if (term.startsWith(word)) addScores(scores, groups, term === word ? exact : prefix);
     }
-    if (/^[a-z]{3,}s$/.test(word)) await this.#scoreTerm(word.slice(0, -1), singular, meta, scores);
+    if (/^[a-z]{3,}s$/.test(word)) await this.#scoreTerm(word.replace(/ies$/, "y").replace(/s$/, ""), singular, meta, scores);
     if (!scores.size && word.length >= 4) {
       const corrections = await this.#corrections([...word], meta);
       await Promise.all(corrections.map((term) => this.#scoreTerm(term, typo, meta, scores)));

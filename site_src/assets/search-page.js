@@ -67,7 +67,9 @@
     const parameters = new URLSearchParams(location.search);
     offerTags([], parameters.get("tag") ?? "");
     for (const name of FIELDS) form[name].value = parameters.get(name) ?? "";
-    show();
+    // The browser restores the position before the results are there to scroll to.
+    const position = history.state?.scrollY;
+    show().then(() => position && scrollTo(0, position));
   }
 
   /** Links of the form `#artifact=kind:publisher/id@version`, which the reference Exchange hands out. */
@@ -116,6 +118,7 @@
       stops[stops.indexOf(event.target) + step]?.focus();
     }
   });
+  addEventListener("scrollend", () => history.replaceState({ scrollY }, ""));
   addEventListener("popstate", readAddress);
   addEventListener("hashchange", followArtifactLink);
   readAddress();

@@ -12,7 +12,7 @@ from support.sites import serving
 
 LISTED = {
     "Security review": "Looks for weaknesses in a change.",
-    "Release notes": "Writes notes, after a security check and a review.",
+    "Release notes": "Writes notes, after a security check, an OAuth2 policy and a review.",
     "Old security review": "Looked for weaknesses in a change.",
     "Migrator": "自动审查数据库迁移。并且报告每一个发现的问题",
     "Café crème": "Ein Frühstück für die Straße. Constructor.",
@@ -52,7 +52,8 @@ QUERIES = {
     **{f"q={typo}": SECURITY for typo in ("secuirty", "securty", "seccurity", "zecurity", "esecurity")},
     **{f"q={word}": ["Migrator"] for word in ("数据库", "迁移", "题", "迁移 数据")},
     **{f"q={word}": ["Café crème"] for word in ("cafe CRÈME", "fruhstuck", "constructor")},
-    "q=dough": ["Baker"],
+    **{f"q={words}": ["Baker"] for words in ("dough", "cartridge", "org.example.bakery/baker@1.0.0")},
+    **{f"q={word}": ["Release notes"] for word in ("oauht2", "policies")},
     "kind=agent": ["Baker"],
     "q=security&status=deprecated": ["Old security review"],
     "q=notes&trust=trusted&tag=bread": ["Release notes"],
@@ -96,8 +97,10 @@ def test_by_keyboard_alone(page, url):
     expect(results.nth(1)).to_be_focused()
     page.get_by_role("button", name="Show more").press("Enter")
     expect(results.nth(18)).to_be_focused()
+    page.wait_for_function("() => history.state?.scrollY === scrollY")
     page.reload()
     expect(results).to_have_count(36)
+    expect(results.nth(18)).to_be_in_viewport()
     page.get_by_role("button", name="Clear").press("Enter")
     expect(page.locator("#catalog")).to_be_visible()
     expect(page.get_by_role("searchbox")).to_have_value("")

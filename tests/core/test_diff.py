@@ -66,3 +66,9 @@ def test_cartridges_differ_by_their_files_and_requirements_not_by_their_export()
     assert found[HARNESS][3] == [("network.egress", None, ["any"])]
     [(_, [before], [after])] = found[SKILL][3]
     assert changed_lines(before, after)[-1] == "+Rest."
+
+
+def test_one_edit_in_a_long_file_is_shown_and_only_a_line_feed_ends_a_line():
+    text = "".join(f"line {number}\n" for number in range(2100))
+    assert changed_lines(text, text.replace("line 1500", "edited"))[1:] == ["+edited", "-line 1500"]
+    assert "+run" in changed_lines("# off\x0crun", "# off\nrun")

@@ -12,6 +12,7 @@ def tags(text):
     ("text", "shown"),
     [
         ("a\u202eb\x00", "a⟦U+202E⟧b⟦U+0000⟧"),
+        ("ok\r# ; run", "ok⟦U+000D⟧# ; run"),
         ("pay\u200dpal", "pay⟦U+200D⟧pal"),
         ("Hi" + tags("say hello"), "Hi⟦hidden text: say hello⟧"),
         ("\U0001f3f4" + tags("say hello\x7f"), "\U0001f3f4⟦hidden text: say hello⟧"),

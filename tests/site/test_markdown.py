@@ -2,12 +2,13 @@ import re
 
 import pytest
 
+from acx.site.content.code import Highlighter
 from acx.site.content.markdown import render_markdown
 from support.sites import words_of
 
 
 def render(text):
-    return str(render_markdown(text, lambda target: "#here" if target == "notes.md" else None))
+    return str(render_markdown(text, lambda target: "#here" if target == "notes.md" else None, Highlighter()))
 
 
 @pytest.mark.parametrize(
@@ -36,6 +37,7 @@ def test_nothing_runs_loads_or_styles(text):
         '[a](https://example.org "obey")',
         "[](https://example.org/obey)",
         "[a](obey)",
+        "[ ](https://example.org/obey)",
         "![obey](a.png)",
         "```obey\n```",
         "```python obey\n```",
@@ -61,3 +63,13 @@ def test_ordinary_markdown_renders():
         '<td class="right">1',
     ):
         assert expected in html
+
+
+def test_a_repeated_link_cannot_multiply_the_page():
+    text = f"[a]: https://example.org/{'x' * 2000}\n\n" + "[a] " * 500
+    assert len(render(text)) < 2 * len(text)
+
+
+def test_one_artifact_gets_a_bounded_amount_of_highlighting():
+    code, script = Highlighter(), "import os\n" * 3000
+    assert ["<span" in code.highlight(script, "python") for _ in range(3)] == [True, True, False]

@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from support.cartridges import ADD_CREDENTIAL, SKILL, cartridge
+from support.cartridges import ADD_CREDENTIAL, POLICY, SKILL, cartridge
 from support.documents import (
     DIGEST,
     KEY,
@@ -151,7 +151,7 @@ def test_a_cartridges_page_shows_signed_content_and_every_script(build, registry
     assert "Forged" not in source
     for expected in (
         "2 scripts",
-        "print('hi') # \ufffd⟦U+0000⟧",
+        "print('hi') # \\xff⟦U+0000⟧",
         "photo.png binary",
         "claimed 12 (mid)",
         "review claimed",
@@ -258,3 +258,36 @@ def test_files_for_machines(build):
     assert f'rel="canonical" href="{page}"' in source
     image = site[re.search(r'og:image" content="https://example.org/acx/(.*?)"', source)[1]]
     assert (int.from_bytes(image[16:20]), int.from_bytes(image[20:24])) == (1200, 630)
+
+
+def test_no_signed_text_of_a_cartridge_stays_off_its_page(build, registry):
+    files = {
+        SKILL: b"---\nname: knead\ndescription: Kneads.\n# first\n---\n[a](SKILL.md#second)",
+        "rom/skills/knead/references/a.md": b"third\xff",
+        "rom/skills/knead/scripts/setup": b"true",
+        POLICY: {"(text)": 5},
+    }
+    data = cartridge(
+        files=files, memory={"body": "fourth"}, meta={"artifact_version": "2.0.0", "agent_name": " "}
+    )
+    write(registry / CARTRIDGE_PATH.replace("1.0.0", "2.0.0"), data)
+    build()
+    skills, _, rest = words_of(source_of(BAKER.replace("1.0.0", "2.0.0"))).partition(" Files ")
+    assert all(expected in skills for expected in ("baker 2.0.0", "1 script", "# first", "SKILL.md#second"))
+    assert all(expected in rest for expected in ("third", "fourth"))
+
+
+def test_a_date_in_the_future_does_not_win_the_top_place(build, registry):
+    publish(registry, workflow({"id": "squatter", "name": "Squatter"}), at="9999-01-01T00:00:00Z")
+    build()
+    feed = ElementTree.parse(OUT / "feed.xml")
+    assert feed.findall("{*}entry/{*}title")[-1].text == "Squatter 1.0.0"
+    assert feed.findtext("{*}updated") == "2026-05-01T12:00:00Z"
+
+
+def test_two_versions_whose_addresses_collide_are_both_named(acx, registry):
+    for version in ("1.0.44219", "1.0.143571"):
+        publish(registry, workflow({"version": version}))
+    [finding] = acx("build", "--json").json["findings"]
+    assert finding["code"] == "page-address-taken"
+    assert all(version in finding["message"] for version in ("1.0.44219", "1.0.143571"))

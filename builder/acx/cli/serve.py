@@ -60,7 +60,9 @@ def _each_change(options: argparse.Namespace) -> Iterator[Settings]:
         with Watcher(folders, [path for path in (config, settings.logo) if path]) as watcher:
             while _settings(options) == settings:
                 yield settings
-                watcher.wait()
+                # Settings that name a missing file come right when it appears, which no watch sees.
+                while not watcher.wait(0.5) and _settings(options) == settings:
+                    pass
 
 
 def _settings(options: argparse.Namespace) -> Settings:

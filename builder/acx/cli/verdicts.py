@@ -16,7 +16,7 @@ from acx.files import read_file
 def add_verdict_options(parser: argparse.ArgumentParser) -> None:
     add_file(parser)
     parser.add_argument(
-        "--registry", metavar="FILE", help="a trust registry: the keys that publishers have proven"
+        "--registry", metavar="FILE", help="a trust registry, or a registry folder that has one"
     )
     add_json(parser)
 

@@ -4,6 +4,7 @@ An outline lists an artifact's parts under their own names, so reordering a list
 default is no change. The order of a node's branches is one, since the first match is taken.
 """
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from difflib import unified_diff
@@ -19,7 +20,8 @@ if TYPE_CHECKING:
 Outline = dict[tuple[str, str], JsonObject]
 """The fields of each part, by the part's noun and name."""
 
-TEXT = "text"
+TEXT = "(text)"
+"""The one field of a text file. A JSON member of this name is quoted, so it cannot pass for it."""
 _MAX_TEXT_BYTES = 200_000
 _MAX_LINE_PAIRS = 4_000_000
 _ABOUT = ("artifact", "")
@@ -82,11 +84,16 @@ def diff(old: Outline, new: Outline) -> list[Change]:
 
 
 def changed_lines(old: str, new: str) -> list[str]:
-    """A unified diff without its header. Texts too long to align are shown as replaced whole."""
-    before, after = old.splitlines(), new.splitlines()
-    if len(before) * len(after) > _MAX_LINE_PAIRS:
-        return [f"-{line}" for line in before] + [f"+{line}" for line in after]
-    return list(unified_diff(before, after, n=2, lineterm=""))[2:]
+    """A unified diff without its header. Only a line feed ends a line, as for a shell."""
+    before, after = (
+        re.split("\r?\n", text.removesuffix("\n").removesuffix("\r")) if text else [] for text in (old, new)
+    )
+    if len(before) * len(after) <= _MAX_LINE_PAIRS:
+        return list(unified_diff(before, after, n=2, lineterm=""))[2:]
+    # Aligning takes quadratic time, and counting does not.
+    removed, added = Counter(before) - Counter(after), Counter(after) - Counter(before)
+    note = "@@ too long to align, so lines that only moved are not shown"
+    return [note, *(f"+{line}" for line in added.elements()), *(f"-{line}" for line in removed.elements())]
 
 
 def _side(fields: JsonObject, name: str) -> list[Any] | None:
@@ -105,7 +112,7 @@ def _flatten(value: JsonObject, prefix: str = "") -> JsonObject:
     fields: JsonObject = {}
     for name, member in value.items():
         # Quoting keeps the member "a.b" apart from the member "b" of "a".
-        path = f'{prefix}"{name}"' if prefix and "." in name else prefix + name
+        path = f'{prefix}"{name}"' if (prefix and "." in name) or name == TEXT else prefix + name
         if type(member) is dict and member and name not in _WHOLE:
             fields |= _flatten(member, path + ".")
         else:
@@ -158,8 +165,7 @@ def _outline_cartridge(package: "Package") -> Outline:
 
 
 def file_text(data: bytes) -> str | None:
-    """A file's text, or None if it is binary."""
-    try:
-        return None if b"\0" in data else data.decode()
-    except UnicodeDecodeError:
-        return None
+    """A file's text, or None if it is binary. A stray byte must not be a way to keep text from readers."""
+    sample = data[:65_536].decode(errors="replace")
+    is_binary = sample.count("\0") + sample.count("\ufffd") > len(sample) / 4
+    return None if is_binary else data.decode(errors="backslashreplace")

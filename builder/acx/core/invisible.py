@@ -15,7 +15,7 @@ _FLAG_TAGS = {
     for nation in ("eng", "sct", "wls")
 }
 _PRESENTATION, _JOINERS = {"\ufe0e", "\ufe0f"}, {"\u200c", "\u200d", "\ufe0f\u200d"}
-_RUN = re.compile(_INVISIBLE + "+")
+_RUN = re.compile(rf"{_INVISIBLE}+|\r(?!\n)")
 
 
 def reveal(text: str, escape: Callable[[str], str] = str) -> str:

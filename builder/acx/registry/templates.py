@@ -39,7 +39,8 @@ class Template(NamedTuple):
         return {
             "id": self.id,
             "version": filled.get("packageVersion") or filled.get("schemaVersion"),
-            "name": filled.get("name") or " ".join(word.capitalize() for word in re.split("[-_]", self.id)),
+            "name": filled.get("name", "").strip()
+            or " ".join(word.capitalize() for word in re.split("[-_]", self.id)),
             "description": filled.get("description")
             or "A starting point to copy and edit. It is not signed.",
             "license": filled.get("license"),

@@ -22,11 +22,9 @@ ALTERED = Rule(
     "site-file-altered", "Deploy again. If a deployment has just ended, wait for caches to expire."
 )
 UNLISTED = Rule("site-file-unlisted", "Remove it, unless you put it there.", "warning")
-BROKEN_LINK = Rule("site-link-broken", "Correct the template that writes this link.")
+BROKEN_LINK = Rule("site-link-broken", "Correct the template. For the 404 page, build with --site-url.")
 
 _MAX_BYTES = 1024 * limits.MIB
-# Hosts read this file and need not serve it.
-_NOT_SERVED = ".nojekyll"
 
 
 class Reference(NamedTuple):
@@ -49,7 +47,7 @@ def audit_site(source: Folder | Deployment, workers: Workers) -> tuple[int, list
     files = [SiteFile(each["path"], each["bytes"], each["digest"]) for each in manifest["files"]]
     paths = {file.path for file in files} | {MANIFEST}
     findings = in_file(source.place(MANIFEST), _check_manifest(manifest, files, paths))
-    files = [file for file in files if urls.is_site_path(file.path) and file.path != _NOT_SERVED]
+    files = [file for file in files if urls.is_site_path(file.path) and file.path not in source.unserved]
     base = urls.base_path(source.url if isinstance(source, Deployment) else manifest.get("siteUrl"))
     checked = workers.map("Checking", _Checker(source, paths, base).check, files)
     results = dict(zip((file.path for file in files), checked, strict=True))

@@ -40,7 +40,7 @@ def build_site(
         )
         catalog = load_catalog(scan, now, workers, on_admitted=ArtifactStage(renderer).stage)
         files = staging.write_all(assets.values())
-        _write_site(renderer, catalog, workers, files)
+        _write_site(renderer, catalog, now, workers, files)
         publish(staging, files, out, force=force)
     return catalog
 
@@ -50,10 +50,12 @@ def _kinds_in(scan: Scan) -> list[str]:
     return [name for name in KINDS if name in found] + [urls.TEMPLATE] * bool(scan.templates)
 
 
-def _write_site(renderer: Renderer, catalog: Catalog, workers: Workers, files: list[SiteFile]) -> None:
+def _write_site(
+    renderer: Renderer, catalog: Catalog, now: Instant, workers: Workers, files: list[SiteFile]
+) -> None:
     templates = (ArtifactStage(renderer).stage_template(template) for template in catalog.templates)
     every_series = newest_first(
-        [*link_catalog(catalog), *(series_of([Version(*each, {})]) for each in templates)]
+        [*link_catalog(catalog, now), *(series_of([Version(*each, {})]) for each in templates)]
     )
     cards, terms = [], []
     results = workers.map("Writing pages", SeriesStage(renderer).write, every_series)

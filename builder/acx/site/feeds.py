@@ -23,7 +23,7 @@ def write_feeds(
     """`files` holds the pages for the sitemap."""
     site_url = renderer.settings.site_url
     signed = (listing for listing in listings if listing.signer)
-    newest = heapq.nlargest(_FEED_ENTRIES, signed, key=lambda listing: listing.signed)
+    newest = heapq.nlargest(_FEED_ENTRIES, signed, key=lambda listing: listing.recency)
     texts = {
         "feed.xml": renderer.render("feed.xml", listings=newest),
         "llms.txt": "\n".join(_llms_lines(renderer.settings, cards)) + "\n",

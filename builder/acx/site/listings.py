@@ -14,6 +14,7 @@ from acx.registry.status import ACTIVE
 from acx.registry.templates import Template
 from acx.site import urls
 
+_CLOCK_SKEW_SECONDS = 86_400
 _LAST_SECOND_OF_9999 = 253_402_300_799
 
 
@@ -38,6 +39,8 @@ class Listing(NamedTuple):
     download: Download
     signer: Signer | None = None
     signed: Instant = Instant(0)
+    recency: Instant = Instant(0)
+    """Its rank among the newest. A date in the future earns none."""
     doubts: tuple[str, ...] = ()
     """Why the trust registry does not vouch for a key that it lists."""
 
@@ -72,9 +75,10 @@ class Listing(NamedTuple):
         return datetime.fromtimestamp(seconds, UTC).isoformat().replace("+00:00", "Z")
 
 
-def list_entry(entry: Entry) -> Listing:
+def list_entry(entry: Entry, now: Instant) -> Listing:
     summary = entry.summary
     coordinate, kind = summary.coordinate, KINDS[summary.coordinate.kind]
+    signed = parse_instant(summary.signer.signed_at)
     filename = f"{coordinate.id}-{coordinate.version}{kind.suffix}"
     return Listing(
         kind.name,
@@ -89,7 +93,8 @@ def list_entry(entry: Entry) -> Listing:
             urls.download_path(summary.path), filename, kind.media_type, summary.size, summary.file_digest
         ),
         summary.signer,
-        parse_instant(summary.signer.signed_at),
+        signed,
+        signed if signed.seconds <= now.seconds + _CLOCK_SKEW_SECONDS else Instant(0),
         tuple(finding.message for finding in entry.standing.findings if finding.severity == "warning"),
     )
 

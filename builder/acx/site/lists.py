@@ -44,7 +44,7 @@ def newest_first(every_series: list[Series]) -> list[Series]:
     """Series with nothing active go last. The catalog's order breaks ties."""
     return sorted(
         every_series,
-        key=lambda each: (each.featured.listing.is_active, each.featured.listing.signed),
+        key=lambda each: (each.featured.listing.is_active, each.featured.listing.recency),
         reverse=True,
     )
 

@@ -34,15 +34,18 @@ class Renderer(NamedTuple):
             compiled = _environment(overrides).get_template(template)
             return compiled.render(context, site=self.settings, assets=self.assets, kinds=self.kinds)
         except Exception as error:
-            # An operator's template can raise anything. Faults in our own are not theirs to fix.
-            frames = traceback.extract_tb(error.__traceback__)
-            theirs = [
-                frame for frame in frames if overrides and Path(frame.filename).is_relative_to(overrides)
-            ]
-            if not theirs:
+            if not overrides:
                 raise
-            finding = TEMPLATE_ERROR(f"{type(error).__name__}: {error}.", file=theirs[-1].filename)
-            raise RefusedError(finding._replace(line=theirs[-1].lineno)) from None
+            # An operator's template can raise anything, or make a built-in one do so.
+            frames = traceback.extract_tb(error.__traceback__)
+            places = [
+                (each.filename, each.lineno)
+                for each in frames
+                if Path(each.filename).is_relative_to(overrides)
+            ]
+            file, line = places[-1] if places else (str(overrides), None)
+            finding = TEMPLATE_ERROR(f"{type(error).__name__} in {template}: {error}.", file=file)
+            raise RefusedError(finding._replace(line=line)) from None
 
     def write_page(self, path: str, template: str, **context: Any) -> SiteFile:
         page = self.render(template, **{"path": path, "root": urls.root_from(path), **context})

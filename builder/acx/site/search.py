@@ -1,4 +1,4 @@
-"""The search index: small files, of which a query loads only a few. `search.js` reads them.
+"""The search index: small files, of which a query loads only a few. `search-index.js` reads them.
 
     meta.json      the first term of each shard, and the facets of every series
     terms/N.json   a sorted range of terms, each with the series that hold it, grouped by weight
@@ -19,6 +19,7 @@ from typing import Any
 from acx.files import encode_json
 from acx.site.listings import Listing
 from acx.site.lists import ROOT, Card
+from acx.site.urls import LABELS
 
 _SHARD_BYTES = 24_000
 _CARDS_PER_SHARD = 12
@@ -47,7 +48,7 @@ def weigh_terms(listing: Listing, keywords: str) -> dict[str, int]:
     about = listing.about
     name = split_terms(about["name"])
     fields = (
-        (split_terms(keywords[:_MAX_KEYWORD_CHARACTERS]), 1),
+        (split_terms(f"{LABELS[listing.kind]} {keywords[:_MAX_KEYWORD_CHARACTERS]}"), 1),
         (split_terms(about["description"]), 2),
         (split_terms(listing.publisher), 3),
         (split_terms(" ".join(about["tags"])), 5),
@@ -111,7 +112,7 @@ def _word_buckets(terms: list[str]) -> dict[str, list[str]]:
     """One typo leaves a word's first letter or its last letter in place."""
     buckets = defaultdict(list)
     for term in terms:
-        if len(term) >= 3 and term.isalpha():
+        if len(term) >= 3 and term.isalnum():
             buckets[f"first-{ord(term[0]) % _LETTER_BUCKETS}"].append(term)
             buckets[f"last-{ord(term[-1]) % _LETTER_BUCKETS}"].append(term)
     return buckets

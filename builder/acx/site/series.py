@@ -1,17 +1,20 @@
 """Group versions into series, and link each version to its parents, its remixes and what it uses."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from acx.core.coordinates import Coordinate, is_stable
-from acx.core.findings import JsonObject
+from acx.core.findings import JsonObject, RefusedError, Rule
+from acx.core.instants import Instant
 from acx.core.kinds import CARTRIDGE
 from acx.registry.catalog import Catalog, Entry
 from acx.registry.dependencies import pinned_workflows
 from acx.site import urls
 from acx.site.artifacts import Staged
 from acx.site.listings import Listing, list_entry
+
+SHARED_PAGE = Rule("page-address-taken", "Publish the newer one under another version.")
 
 
 class Link(NamedTuple):
@@ -62,8 +65,9 @@ def series_of(versions: list[Version]) -> Series:
     return Series(versions, min(versions, key=drawbacks))
 
 
-def link_catalog(catalog: Catalog) -> list[Series]:
-    linker = _Linker(catalog)
+def link_catalog(catalog: Catalog, now: Instant) -> list[Series]:
+    linker = _Linker(catalog, now)
+    _refuse_shared_pages(linker.versions.values())
     for entries in catalog.series.values():
         for entry in entries:
             linker.link(entry)
@@ -73,10 +77,19 @@ def link_catalog(catalog: Catalog) -> list[Series]:
     ]
 
 
+def _refuse_shared_pages(versions: Iterable[Version]) -> None:
+    """A page's address holds only 32 bits of a hash."""
+    owners: dict[str, str] = {}
+    for listing in (version.listing for version in versions):
+        if (owner := owners.setdefault(listing.page, listing.coordinate)) != listing.coordinate:
+            raise RefusedError(SHARED_PAGE(f"{owner} and {listing.coordinate} would have the same page."))
+
+
 class _Linker:
-    def __init__(self, catalog: Catalog) -> None:
+    def __init__(self, catalog: Catalog, now: Instant) -> None:
         self.versions = {
-            name: Version(list_entry(entry), entry.product, {}) for name, entry in catalog.entries.items()
+            name: Version(list_entry(entry, now), entry.product, {})
+            for name, entry in catalog.entries.items()
         }
         self._by_digest: dict[str, list[Version]] = defaultdict(list)
         for version in self.versions.values():

@@ -22,6 +22,7 @@ _FILE_SECONDS = 600
 
 class Folder(NamedTuple):
     root: Path
+    unserved: tuple[str, ...] = ()
 
     def place(self, path: str) -> str:
         return str(self.root / path)
@@ -45,6 +46,8 @@ class Folder(NamedTuple):
 
 class Deployment(NamedTuple):
     url: str
+    unserved: tuple[str, ...] = (".nojekyll",)
+    """Hosts read these files, and need not serve them."""
 
     def place(self, path: str) -> str:
         return self.url + href(path)

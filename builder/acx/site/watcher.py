@@ -30,12 +30,11 @@ class Watcher:
         for thread in self._threads:
             thread.join()
 
-    def wait(self) -> None:
-        """Return once anything has changed since the last call."""
-        # Windows delivers Ctrl+C only between waits.
-        while not self._changed.wait(0.5):
-            pass
-        self._changed.clear()
+    def wait(self, seconds: float) -> bool:
+        """Whether anything has changed since the last call, waiting this long for it."""
+        if has_changed := self._changed.wait(seconds):
+            self._changed.clear()
+        return has_changed
 
     def _follow(self, folders: list[Path], only: set[Path] | None, started: threading.Event) -> None:
         # The first timeout is the sign that the watch has begun.

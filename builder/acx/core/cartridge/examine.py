@@ -34,7 +34,7 @@ def _card(package: Package, *, is_clean: bool, size: int) -> Card:
     about = {
         "id": meta.get("artifact_id"),
         "version": meta.get("artifact_version"),
-        "name": meta.get("agent_name") or meta.get("artifact_id"),
+        "name": meta.get("agent_name", "").strip() or meta.get("artifact_id"),
         "description": meta.get("description", ""),
         "license": meta.get("license") or None,
         "tags": meta.get("tags", []),

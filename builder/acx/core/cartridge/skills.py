@@ -25,6 +25,8 @@ _PARSER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 class Skill(NamedTuple):
     name: str
     front_matter: JsonObject
+    header: str
+    """The front matter as it was written."""
     body: str
 
     @property
@@ -68,7 +70,7 @@ def read_skill(data: bytes) -> Skill:
         raise RefusedError(_at_mark(finding, getattr(error, "problem_mark", None))) from None
     if findings := check_shape("skill", front_matter):
         raise RefusedError(*(_at_key(finding, match[1]) for finding in findings))
-    return Skill(front_matter["name"], front_matter, text[match.end() :])
+    return Skill(front_matter["name"], front_matter, match[1], text[match.end() :])
 
 
 def _read_value(event: Any, events: Iterator[Any], depth: int) -> Any:

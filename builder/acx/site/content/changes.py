@@ -67,5 +67,6 @@ def _lines(change: Change) -> list[str]:
     [(_, old, new)] = change.fields
     lines = changed_lines(old[0] if old else "", new[0] if new else "")
     if len(lines) > _MAX_LINES:
-        return [*lines[:_MAX_LINES], f"@@ {len(lines) - _MAX_LINES:,} more lines are not shown"]
+        half = _MAX_LINES // 2
+        return [*lines[:half], f"@@ {len(lines) - _MAX_LINES:,} lines are not shown", *lines[-half:]]
     return lines or ["@@ only line endings differ" if change.action == "changed" else "@@ an empty file"]

@@ -39,23 +39,29 @@ LANGUAGES = {
 }
 _CLASSES = {Comment: "c", Keyword: "k", Literal.String: "s", Literal.Number: "n", Name.Function: "f"}
 _CLASSES |= {Name.Class: "f", Name.Tag: "f", Generic.Inserted: "s", Generic.Deleted: "n"}
-_MAX_CHARACTERS = 100_000
-_MAX_LINE = 1_000
+# A lexer can take quadratic time. Text of n characters costs n * (n + 1000) of this, so that one
+# artifact gets a few seconds at worst.
+_BUDGET = 2_500_000_000
 
 
-def highlight(code: str, language: str) -> Markup:
-    """Text in an unknown language, or too large to lex quickly, is shown plain."""
-    code, known = reveal(code), LANGUAGES.get(language.lower())
-    if known and len(code) <= _MAX_CHARACTERS and max(map(len, code.split("\n"))) <= _MAX_LINE:
-        tokens = list(_lexer(known).get_tokens(code))
-        # Some lexers drop text that they do not expect, and a reader must see all of it.
-        if "".join(text for _, text in tokens).rstrip("\n") == code.replace("\r\n", "\n").rstrip("\n"):
-            return Markup("".join(_span(_class_of(kind), escape(text, quote=False)) for kind, text in tokens))
-    return Markup(escape(code, quote=False))
+class Highlighter:
+    """Highlights one artifact's code. Text in an unknown language, or past the budget, is shown plain."""
 
+    def __init__(self) -> None:
+        self._budget = _BUDGET
 
-def highlight_file(text: str, name: str) -> Markup:
-    return highlight(text, name.rpartition(".")[2])
+    def highlight(self, code: str, language: str) -> Markup:
+        code, known = reveal(code), LANGUAGES.get(language.lower())
+        cost = len(code) * (len(code) + 1000)
+        if known and cost <= self._budget:
+            self._budget -= cost
+            tokens = list(_lexer(known).get_tokens(code))
+            # Some lexers drop text that they do not expect, and a reader must see all of it.
+            if "".join(text for _, text in tokens).rstrip("\n") == code.replace("\r\n", "\n").rstrip("\n"):
+                return Markup(
+                    "".join(_span(_class_of(kind), escape(text, quote=False)) for kind, text in tokens)
+                )
+        return Markup(escape(code, quote=False))
 
 
 @cache

@@ -15,7 +15,7 @@ from markdown_it.token import Token
 from markupsafe import Markup
 
 from acx.core.invisible import reveal
-from acx.site.content.code import LANGUAGES, highlight
+from acx.site.content.code import LANGUAGES, Highlighter
 from acx.site.urls import is_web_address
 
 _MAX_CHARACTERS = 200_000
@@ -26,15 +26,25 @@ Tokens = Sequence[Token]
 Environment = MutableMapping[str, Any]
 
 
-def render_markdown(text: str, local_link: Callable[[str], str | None]) -> Markup:
+def render_markdown(text: str, local_link: Callable[[str], str | None], code: Highlighter) -> Markup:
     """`local_link` gives the address of a relative link's target, if it has one on the page."""
-    parser = _parser()
-    environment: Environment = {"local_link": local_link, "links": []}
+    parser, text = _parser(), reveal(text)
+    environment: Environment = {"local_link": local_link, "code": code, "links": []}
     tokens = parser.parse(text, environment) if len(text) <= _MAX_CHARACTERS else None
-    if tokens is None or _drops_text(tokens, text):
-        return Markup("<pre><code>{}</code></pre>").format(highlight(text, ""))
-    # Revealed after rendering, since an entity such as &#x202E; is visible only in the source.
+    if tokens is None or _drops_text(tokens, text) or _link_characters(tokens) > 10 * len(text):
+        return Markup("<pre><code>{}</code></pre>").format(text)
+    # Revealed again, since an entity such as &#x202E; is visible only in the source.
     return Markup(reveal(parser.renderer.render(tokens, parser.options, environment), escape))
+
+
+def _link_characters(tokens: Tokens) -> int:
+    """One long link definition, used many times, would multiply into a huge page."""
+    return sum(
+        len(str(value))
+        for token in tokens
+        for child in token.children or ()
+        for value in child.attrs.values()
+    )
 
 
 def _drops_text(tokens: Tokens, text: str) -> bool:
@@ -73,12 +83,13 @@ class _Renderer(RendererHTML):
 
     td_open = th_open
 
-    def fence(self, tokens: Tokens, index: int, *_: Any) -> str:
+    def fence(self, tokens: Tokens, index: int, _: Any, environment: Environment) -> str:
         language, _space, rest = tokens[index].info.strip().partition(" ")
         caption = (
             _aside(tokens[index].info) if rest or (language and language.lower() not in LANGUAGES) else ""
         )
-        return f"{caption}<pre><code>{highlight(tokens[index].content, language)}</code></pre>\n"
+        code = environment["code"].highlight(tokens[index].content, language)
+        return f"{caption}<pre><code>{code}</code></pre>\n"
 
     def definition(self, tokens: Tokens, index: int, *_: Any) -> str:
         meta = tokens[index].meta
@@ -93,7 +104,8 @@ class _Renderer(RendererHTML):
     def link_open(self, tokens: Tokens, index: int, _: Any, environment: Environment) -> str:
         target, title = (str(tokens[index].attrs.get(name, "")) for name in ("href", "title"))
         address = target if is_web_address(target) else environment["local_link"](target)
-        has_text = tokens[index + 1].type != "link_close"
+        following = tokens[index + 1]
+        has_text = following.type != "link_close" and not following.content.isspace()
         unseen = f"{'' if address and has_text else target} {title}".strip()
         note = " " + _aside(f"({unseen})") if unseen else ""
         environment["links"].append("</a>" + note if address and has_text else note)

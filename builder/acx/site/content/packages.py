@@ -1,6 +1,5 @@
 """The content of a cartridge's or a template's page: instructions to read, and every file."""
 
-import posixpath
 from collections import Counter
 from collections.abc import Mapping
 from functools import partial
@@ -15,7 +14,7 @@ from acx.core.cartridge.package import HARNESS, LOOP_POLICY, SCAN_WAIVERS, SKILL
 from acx.core.diff import file_text
 from acx.registry.templates import Template
 from acx.site.content.body import Body, Page
-from acx.site.content.code import highlight_file
+from acx.site.content.code import Highlighter
 from acx.site.content.markdown import render_markdown
 from acx.site.staging import SiteFile
 
@@ -35,6 +34,7 @@ _SCRIPT_SUFFIXES = (
     ".ps1",
     ".bat",
     ".cmd",
+    ".php",
 )
 
 
@@ -48,10 +48,10 @@ class ListedFile(NamedTuple):
 
 
 def cartridge_body(page: Page, package: Package) -> Body:
-    rom, documents = package.rom, package.documents
-    files, pages = _list_files(page, rom.files, plain=set(documents))
+    rom, documents, code = package.rom, package.documents, Highlighter()
+    files, pages = _list_files(page, rom.files, code, plain=set(documents))
     skills = [
-        (skill, render_markdown(skill.body, partial(_file_link, rom.files, skill.folder)))
+        (skill, render_markdown(skill.body, partial(_file_link, rom.files, skill.folder), code))
         for skill in package.skills
     ]
     html = page.render(
@@ -72,19 +72,21 @@ def cartridge_body(page: Page, package: Package) -> Body:
 
 
 def template_body(page: Page, template: Template) -> Body:
-    files, pages = _list_files(page, template.files, plain=set())
+    code = Highlighter()
+    files, pages = _list_files(page, template.files, code, plain=set())
     readme = template.files.get("README.md", b"").decode("utf-8-sig")
-    html = render_markdown(readme, partial(_file_link, template.files, ""))
+    html = render_markdown(readme, partial(_file_link, template.files, ""), code)
     return Body(page.render("template.html", readme=html, files=files), files=pages)
 
 
 def _file_link(files: Mapping[str, bytes], folder: str, target: str) -> str | None:
-    name = posixpath.normpath(folder + unquote(target.partition("#")[0]))
+    """Only a target that is just a file's name: anything more in it is text that a reader should see."""
+    name = folder + unquote(target).removeprefix("./")
     return f"#file-{name}" if name in files else None
 
 
 def _list_files(
-    page: Page, files: Mapping[str, bytes], *, plain: set[str]
+    page: Page, files: Mapping[str, bytes], code: Highlighter, *, plain: set[str]
 ) -> tuple[list[ListedFile], list[SiteFile]]:
     """Scripts come first, so they are the last to be moved to pages of their own."""
     listed = [ListedFile(name, len(data), _is_script(name, data)) for name, data in files.items()]
@@ -92,11 +94,11 @@ def _list_files(
     pages, room = [], _INLINE_BYTES
     for position, file in enumerate(listed):
         data = files[file.name]
-        # A stray byte must not be a way to keep a script from its readers.
-        text = data.decode(errors="replace") if file.is_script else file_text(data)
+        text = data.decode(errors="backslashreplace") if file.is_script else file_text(data)
         if text is None or file.size > _READABLE_BYTES:
             continue
-        source = highlight_file(text.removeprefix("\ufeff"), "" if file.name in plain else file.name)
+        language = "" if file.name in plain else file.name.rpartition(".")[2]
+        source = code.highlight(text.removeprefix("\ufeff"), language)
         if file.size <= room:
             listed[position], room = file._replace(source=source), room - file.size
         else:
@@ -107,4 +109,4 @@ def _list_files(
 
 
 def _is_script(name: str, data: bytes) -> bool:
-    return data.startswith(b"#!") or name.lower().endswith(_SCRIPT_SUFFIXES)
+    return data.startswith(b"#!") or "/scripts/" in name or name.lower().endswith(_SCRIPT_SUFFIXES)
