@@ -6,7 +6,7 @@ OUT ?= dist/exchange
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip --quiet --disable-pip-version-check
 
-.PHONY: exchange test lint lock
+.PHONY: exchange test lint docs lock
 
 exchange: .venv/.runtime
 	$(BIN)/acx build --registry "$(REGISTRY)" --out "$(OUT)" $(if $(SITE_URL),--site-url "$(SITE_URL)")
@@ -19,6 +19,9 @@ lint: .venv/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
+
+docs: .venv/.runtime
+	$(BIN)/python docs/generate.py
 
 # Needs uv. Locks hold versions and hashes only, so they work behind any mirror.
 LOCK := uv pip compile --quiet --universal --python-version 3.11 --generate-hashes --no-header --no-annotate

@@ -1,0 +1,45 @@
+"""The manual is true."""
+
+import os
+import re
+import runpy
+import subprocess
+import sys
+from pathlib import Path
+
+from support.registries import PROJECT, write
+
+DOCS = PROJECT / "docs"
+GENERATOR = runpy.run_path(str(DOCS / "generate.py"))
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (DOCS / page).read_text("utf-8"), re.DOTALL)
+
+
+def test_the_generated_pages_are_current():
+    for name, text in GENERATOR["pages"]().items():
+        assert (DOCS / name).read_text("utf-8") == text, "run `make docs`"
+
+
+def test_each_code_belongs_to_one_rule():
+    found = [rule.code for rule in GENERATOR["rules"]()]
+    assert len(found) == len(set(found))
+
+
+def test_the_publishing_walk_through_runs_with_the_hosting_examples(tmp_path):
+    write(tmp_path / "proofread.cal.json", blocks("publishing.md", "json")[0])
+    write(tmp_path / "acx.toml", blocks("hosting.md", "toml")[0])
+    write(tmp_path / "brand/logo.svg", "<svg/>")
+    write(tmp_path / "brand/templates/base.html", blocks("hosting.md", "jinja")[0])
+    environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+    subprocess.run(["sh", "-ec", blocks("publishing.md", "sh")[0]], cwd=tmp_path, env=environment, check=True)
+    home = (tmp_path / "dist/exchange/index.html").read_text("utf-8")
+    assert "Proofread" in home
+    assert "Run by the platform team." in home
+
+
+def test_links_lead_to_files():
+    for page in (PROJECT / "README.md", *DOCS.glob("*.md")):
+        for target in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text("utf-8")):
+            assert (page.parent / target).exists(), (page.name, target)
