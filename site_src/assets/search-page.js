@@ -118,7 +118,7 @@
       stops[stops.indexOf(event.target) + step]?.focus();
     }
   });
-  addEventListener("scrollend", () => history.replaceState({ scrollY }, ""));
+  addEventListener("beforeunload", () => history.replaceState({ scrollY }, ""));
   addEventListener("popstate", readAddress);
   addEventListener("hashchange", followArtifactLink);
   readAddress();

@@ -52,7 +52,8 @@ QUERIES = {
     **{f"q={typo}": SECURITY for typo in ("secuirty", "securty", "seccurity", "zecurity", "esecurity")},
     **{f"q={word}": ["Migrator"] for word in ("数据库", "迁移", "题", "迁移 数据")},
     **{f"q={word}": ["Café crème"] for word in ("cafe CRÈME", "fruhstuck", "constructor")},
-    **{f"q={words}": ["Baker"] for words in ("dough", "cartridge", "org.example.bakery/baker@1.0.0")},
+    **{f"q={words}": ["Baker"] for words in ("dough", "cartridge")},
+    "q=org.example.bakery/filler-44@1.0.0": ["Bake bread"],
     **{f"q={word}": ["Release notes"] for word in ("oauht2", "policies")},
     "kind=agent": ["Baker"],
     "q=security&status=deprecated": ["Old security review"],
@@ -97,7 +98,6 @@ def test_by_keyboard_alone(page, url):
     expect(results.nth(1)).to_be_focused()
     page.get_by_role("button", name="Show more").press("Enter")
     expect(results.nth(18)).to_be_focused()
-    page.wait_for_function("() => history.state?.scrollY === scrollY")
     page.reload()
     expect(results).to_have_count(36)
     expect(results.nth(18)).to_be_in_viewport()

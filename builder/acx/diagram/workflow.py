@@ -67,7 +67,11 @@ def _box(step: Step, *, is_first: bool) -> Node:
     lines = [Line("starts here", "note")] if is_first and node.get("event") != "start" else []
     lines += wrap(node["id"], "title")
     if node["type"] != "task":
-        return Node(node["id"], f"{node['type']} {node[node['type']]}", lines + wrap(step.role, "note"))
+        return Node(
+            node["id"],
+            f"{node['type']} {node[node['type']]}",
+            lines + wrap(step.role, "note") * (step.role != node["id"]),
+        )
     lines += wrap(f"by {step.role}", "note", max_lines=1)
     if node["sideEffects"] != "none":
         lines.append(
