@@ -200,6 +200,7 @@ WAIVER = {
     "version": 1,
     "waivers": [{"rule": "github-token", "at": "rom/a.md:1", "reason": "A revoked example."}],
 }
+PASSWORD_URL = "https://app:s3cr3t-Pw@example.org/status"
 
 
 @pytest.mark.parametrize(
@@ -232,6 +233,12 @@ WAIVER = {
         (cartridge(meta={"description": TOKEN}), ["secret"]),
         (cartridge(memory={"summary": TOKEN}), ["secret"]),
         (cartridge(then=f"UPDATE acx_skill SET ext='{TOKEN}'"), ["secret"]),
+        (cartridge(then=ADD_CREDENTIAL), []),
+        (cartridge(then=ADD_CREDENTIAL.replace("did:web:example.org#key", PASSWORD_URL)), ["secret"]),
+        (
+            cartridge(then=f"{ADD_CREDENTIAL}; UPDATE attestations SET status_url='{PASSWORD_URL}'"),
+            ["secret"],
+        ),
         (cartridge(files={"rom/a.md": TOKEN.encode()}), ["secret"]),
         (
             cartridge(files={"rom/a.md": TOKEN.encode(), "rom/manifest/scan-waivers.json": as_bytes(WAIVER)}),
@@ -244,3 +251,14 @@ def test_publishing_allows_nothing_private_or_hidden(data, expected):
     verdict = verdict_on(data)
     assert verdict.ok
     assert codes(check_publishable(verdict.examination.content, data)) == expected
+
+
+def test_waived_text_cannot_crowd_out_a_secret_in_unsigned_data():
+    waiver = {"rule": "github-token", "at": "memory:m1/summary", "reason": "A revoked example."}
+    data = cartridge(
+        memory={"summary": f"{TOKEN} " * 1100},
+        files={"rom/manifest/scan-waivers.json": as_bytes(WAIVER | {"waivers": [waiver]})},
+        then=f"UPDATE acx_skill SET ext='glpat-{TOKEN[4:]}'",
+    )
+    findings = check_publishable(verdict_on(data).examination.content, data)
+    assert codes(findings) == ["secret", "secret-waived"]

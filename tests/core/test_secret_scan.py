@@ -1,5 +1,6 @@
 import pytest
 
+from acx.core.credentials import redact
 from acx.core.kinds import WORKFLOW
 from acx.core.secret_scan import SecretScan
 from support.documents import DIGEST, TOKEN, codes, workflow
@@ -152,3 +153,21 @@ def test_a_private_key_cannot_be_waived():
     assert codes(
         lint({"nodes/0/action": PRIVATE_KEY, "extensions": waiving("private-key", "/nodes/0/action")})
     ) == ["secret"]
+
+
+def test_warnings_cannot_crowd_out_a_secret():
+    notes = {f"note{number}": "See /home/baker/notes" for number in range(1000)}
+    findings = lint({"extensions": {"org.example.notes": notes | {"zzz": TOKEN}}})
+    assert [each.code for each in findings if each.severity == "error"] == ["limit-exceeded"]
+
+
+def test_waived_text_cannot_crowd_out_a_secret():
+    scan = SecretScan([{"rule": "github-token", "at": at, "reason": "Revoked."} for at in ("a:1", "/a")])
+    text = f"{TOKEN} " * 1000 + "\npostgres://app:s3cr3t-Pw@db.example.org/app"
+    assert scan.text(text, "a")[-1].code == "limit-exceeded"
+    assert codes(scan.value({"a": text}, text)) == ["secret", "secret-waived"]
+
+
+def test_redacting_hides_every_credential_and_all_that_follows_a_private_key():
+    assert redact(f"{TOKEN} " * 1100 + "end") == "[hidden] " * 1100 + "end"
+    assert redact(f"a {TOKEN} b {PRIVATE_KEY} c {TOKEN} d") == "a [hidden] b [hidden]"

@@ -2,10 +2,9 @@
 
 import re
 from collections.abc import Iterator
-from itertools import chain, islice
+from itertools import chain
 from typing import NamedTuple
 
-from acx.core import limits
 from acx.core.credential_shapes import PRIVATE_KEY, SHAPES
 from acx.core.credential_values import is_code, is_everyday, is_filler, is_placeholder, looks_generated
 
@@ -45,7 +44,7 @@ def find_credentials(text: str) -> list[Credential]:
     folded = _fold(text)
     candidates = chain(_known_shapes(text, folded), _in_urls(text), _assignments(text, folded))
     found: list[Credential] = []
-    for credential in sorted(islice(candidates, limits.FINDINGS_PER_CHECK), key=lambda each: each.start):
+    for credential in sorted(candidates, key=lambda each: each.start):
         if not found or credential.start >= found[-1].end:
             found.append(credential)
     return found
@@ -82,9 +81,13 @@ def is_secret_member(name: str, value: str) -> bool:
 
 def redact(text: str) -> str:
     """Return `text` with each credential hidden, so that a report can quote it."""
-    for credential in reversed(find_credentials(text)):
-        end = len(text) if credential.rule == PRIVATE_KEY else credential.end
-        text = f"{text[: credential.start]}[hidden]{text[end:]}"
+    kept, start = [], 0
+    for credential in find_credentials(text):
+        kept.append(text[start : credential.start])
+        start = len(text) if credential.rule == PRIVATE_KEY else credential.end
+        if start == len(text):
+            break
+    text = "[hidden]".join([*kept, text[start:]])
     return re.sub(r"://[^\s/]{1,512}@", "://[hidden]@", text) if "@" in text else text
 
 

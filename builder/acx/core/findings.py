@@ -2,8 +2,10 @@
 
 import json
 from collections.abc import Collection, Iterable
+from itertools import islice
 from typing import Any, Literal, NamedTuple
 
+from acx.core import limits
 from acx.core.credentials import redact
 
 Severity = Literal["error", "warning", "note"]
@@ -57,6 +59,15 @@ class RefusedError(Exception):
 
 
 LIMIT_EXCEEDED = Rule("limit-exceeded", "Split the content, or leave out what is not needed.")
+TOO_MANY = LIMIT_EXCEEDED("There are more findings than can be listed.", remedy="Fix these first.")
+
+
+def capped(findings: Iterable[Finding]) -> list[Finding]:
+    """A list that was cut ends in an error, so warnings cannot push the only error out of it."""
+    listed = list(islice(findings, limits.FINDINGS_PER_CHECK + 1))
+    if len(listed) > limits.FINDINGS_PER_CHECK:
+        listed[-1] = TOO_MANY
+    return listed
 
 
 def has_errors(findings: Iterable[Finding]) -> bool:

@@ -3,13 +3,11 @@
 import json
 import re
 from collections.abc import Iterable, Iterator
-from itertools import islice
 from typing import Any
 
-from acx.core import limits
 from acx.core.credential_shapes import PRIVATE_KEY
 from acx.core.credentials import ASSIGNMENT, find_credentials, is_secret_member, may_hold_credentials
-from acx.core.findings import Finding, JsonObject, JsonPath, Rule, quote
+from acx.core.findings import Finding, JsonObject, JsonPath, Rule, capped, quote
 from acx.core.positions import Positions
 
 SECRET = Rule(
@@ -41,14 +39,14 @@ class SecretScan:
         found = find_credentials(text)
         positions = Positions(text if found else "")
         placed = ((each.rule, positions.place(SECRET("", part=part), each.start)) for each in found)
-        return [self._judge(rule, finding, f"{part}:{finding.line}") for rule, finding in placed]
+        return capped(self._judge(rule, finding, f"{part}:{finding.line}") for rule, finding in placed)
 
     def value(self, value: Any, serialised: str, part: str = "") -> list[Finding]:
         """Scan each string and member name of `value`. Its JSON text rules most values out at once."""
         has_path = "/home/" in serialised or "Users" in serialised
         if not self._home and not has_path and not may_hold_credentials(serialised):
             return []
-        return list(islice(self._walk(value, (), "", part), limits.FINDINGS_PER_CHECK))
+        return capped(self._walk(value, (), "", part))
 
     def _walk(self, value: Any, path: JsonPath, name: str, part: str) -> Iterator[Finding]:
         if isinstance(value, str):

@@ -6,16 +6,14 @@ its `title`, as a phrase that can follow "Expected".
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import islice
 from typing import Any
 
 from jsonschema import Draft202012Validator, FormatChecker, ValidationError, validators
 from referencing import Registry
 from referencing.jsonschema import DRAFT202012
 
-from acx.core import limits
 from acx.core.canonical import canonical
-from acx.core.findings import LIMIT_EXCEEDED, Finding, JsonObject, JsonPath, Rule, quote, suggest
+from acx.core.findings import LIMIT_EXCEEDED, Finding, JsonObject, JsonPath, Rule, capped, quote, suggest
 from acx.core.formats import FORMATS
 
 MISSING_MEMBER = Rule("missing-member", "Add the member.")
@@ -37,14 +35,9 @@ def explain(schema: JsonObject, shared: Mapping[str, JsonObject], value: Any) ->
     )
     validator = _Validator(_without_dialect(schema), registry=registry, format_checker=_FORMAT_CHECKER)
     described = (finding for error in validator.iter_errors(value) for finding in _describe(error))
-    findings = list(islice(described, limits.FINDINGS_PER_CHECK + 1))
-    if len(findings) > limits.FINDINGS_PER_CHECK:
-        findings[-1] = LIMIT_EXCEEDED(
-            "There are more findings than can be listed.", remedy="Fix these first."
-        )
     # One wrong value often breaks several keywords. The first says it best.
     by_place: dict[JsonPath, Finding] = {}
-    for finding in findings:
+    for finding in capped(described):
         by_place.setdefault(finding.path, finding)
     return list(by_place.values())
 

@@ -8,7 +8,7 @@ from acx.core import limits
 from acx.core.cartridge.package import DISAGREEMENT, SCAN_WAIVERS, Package
 from acx.core.cartridge.rom import SAVE_KEY_PREFIX, Rom
 from acx.core.credentials import find_known_shapes
-from acx.core.findings import Finding, Rule, has_errors, in_part, quote
+from acx.core.findings import TOO_MANY, Finding, Rule, capped, has_errors, in_part, quote
 from acx.core.secret_scan import SECRET, SecretScan
 from acx.core.shapes import check_shape
 
@@ -24,7 +24,7 @@ def check_publishable(package: Package, data: bytes) -> list[Finding]:
         *_find_hidden_data(package, data),
         *_scan(package, data),
     ]
-    return findings[: limits.FINDINGS_PER_CHECK]
+    return capped(findings)
 
 
 def _check_name(package: Package) -> Iterator[Finding]:
@@ -92,19 +92,22 @@ def _scan(package: Package, data: bytes) -> list[Finding]:
     for source, records in (("memory", package.memory), ("capability", package.capabilities)):
         for record in records:
             findings += scan.value(record, str(record), f"{source}:{record['id']}")
+    # Anyone can rewrite an attestation, so no waiver speaks for one.
+    for row in package.container.tables["attestations"]:
+        findings += SecretScan().value(row, str(row), f"attestation:{row['att_id']}")
     return findings if has_errors(findings) else findings + _scan_raw_bytes(rom, data)
 
 
 def _scan_raw_bytes(rom: Rom, data: bytes) -> list[Finding]:
     """Deleted text lingers inside live pages, and unsigned columns can hold anything."""
     text = data.replace(bytes(64), b"\0").decode("latin-1")
-    for credential in islice(find_known_shapes(text), limits.FINDINGS_PER_CHECK):
+    records = (*rom.meta.values(), *rom.memory.values(), *rom.capabilities.values())
+    rules = {text[each.start : each.start + 16]: each.rule for each in find_known_shapes(text)}
+    for start, rule in islice(rules.items(), limits.FINDINGS_PER_CHECK):
         # What the ROM holds has been judged already, and may have been waived.
-        start = text[credential.start : credential.start + 16]
-        records = (*rom.meta.values(), *rom.memory.values(), *rom.capabilities.values())
         if not any(start in each for each in records) and not any(
             start.encode() in each for each in rom.files.values()
         ):
-            message = f'Unsigned or deleted data holds a credential (rule "{credential.rule}").'
+            message = f'Unsigned or deleted data holds a credential (rule "{rule}").'
             return [SECRET(message, remedy="Revoke it, and export the cartridge again into a new file.")]
-    return []
+    return [TOO_MANY] if len(rules) > limits.FINDINGS_PER_CHECK else []
