@@ -9,7 +9,7 @@ from acx.cli.output import findings_json, print_findings, print_json, print_line
 from acx.core import limits
 from acx.core.documents.select import objects, text
 from acx.core.examination import Profile
-from acx.core.findings import Finding, JsonObject, RefusedError, has_errors, in_file
+from acx.core.findings import Finding, JsonObject, RefusedError, count_errors, has_errors, in_file
 from acx.core.kinds import WORKFLOW
 from acx.core.positions import locate
 from acx.core.wording import counted
@@ -37,7 +37,7 @@ def run(options: argparse.Namespace) -> bool:
         print_json(lint_json(findings, options.kind, document))
     else:
         print_findings(findings)
-        errors = sum(finding.severity == "error" for finding in findings)
+        errors = count_errors(findings)
         outcome = "ready to sign" if options.publish else "a valid draft"
         print_line(f"{options.file}: {counted(errors, 'error') if errors else outcome}")
     return not has_errors(findings)

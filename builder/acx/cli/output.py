@@ -5,7 +5,7 @@ import sys
 import time
 from collections.abc import Iterable, Mapping, Sequence
 
-from acx.core.findings import Finding, JsonObject
+from acx.core.findings import Finding, JsonObject, count_errors
 from acx.core.wording import counted
 
 
@@ -69,8 +69,7 @@ def print_refusal(findings: Sequence[Finding], *, as_json: bool) -> None:
         print_json({"ok": False, **findings_json(findings)})
     else:
         print_findings(findings, to_stderr=True)
-        errors = sum(finding.severity == "error" for finding in findings)
-        print_notice(f"{counted(errors, 'error')}; nothing was changed.")
+        print_notice(f"{counted(count_errors(findings), 'error')}; nothing was changed.")
 
 
 class Progress:

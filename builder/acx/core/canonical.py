@@ -12,7 +12,7 @@ _NEEDS_CARE = (b"0e+", b"1e+", b".0,", b"\xf0")
 
 
 def canonical(value: Any) -> bytes:
-    """The standard library's encoder is five times faster, and exact for all but a few values."""
+    """The standard library's encoder is faster, and exact for all but a few values."""
     data = _SORTED.encode(value).encode()
     masked = data.translate(_MASK) + b","
     if any(map(masked.__contains__, _NEEDS_CARE)) or b"1" * 16 in masked.replace(b"0", b"1"):

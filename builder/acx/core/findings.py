@@ -74,6 +74,10 @@ def has_errors(findings: Iterable[Finding]) -> bool:
     return any(finding.severity == "error" for finding in findings)
 
 
+def count_errors(findings: Iterable[Finding]) -> int:
+    return sum(finding.severity == "error" for finding in findings)
+
+
 def in_file(file: str, findings: Iterable[Finding]) -> list[Finding]:
     return [finding._replace(file=file) for finding in findings]
 

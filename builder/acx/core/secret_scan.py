@@ -51,7 +51,9 @@ class SecretScan:
     def _walk(self, value: Any, path: JsonPath, name: str, part: str) -> Iterator[Finding]:
         if isinstance(value, str):
             rules = [credential.rule for credential in find_credentials(value)]
-            yield from self._at_path(rules or [ASSIGNMENT] * is_secret_member(name, value), path, part)
+            if not rules and is_secret_member(name, value):
+                rules = [ASSIGNMENT]
+            yield from self._at_path(rules, path, part)
             yield from self._home_paths(value, path, part)
         elif isinstance(value, list):
             for index, item in enumerate(value):

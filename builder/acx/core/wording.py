@@ -7,13 +7,18 @@ from acx.core.findings import JsonObject
 
 _COMPARISONS = {"eq": "is", "ne": "is not", "lt": "is below", "gt": "is above"}
 _COMPARISONS |= {"le": "is at most", "ge": "is at least", "in": "is one of"}
-# "Not below" differs from "at least" when the variable is missing, so only these are turned round.
+# "Not below" differs from "at least" when the variable is missing, so a negation keeps its "not".
 _OPPOSITES = {"eq": "is not", "ne": "is", "lt": "is not below", "gt": "is not above", "in": "is not one of"}
 _UNITS = (("day", 86_400_000), ("hour", 3_600_000), ("minute", 60_000), ("second", 1_000))
 
 
 def counted(count: float, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def capital(text: str) -> str:
+    """Unlike `str.capitalize`, this keeps the capitals of "Agent Graph"."""
+    return text[:1].upper() + text[1:]
 
 
 def duration(milliseconds: int) -> str:

@@ -50,8 +50,8 @@ def load_catalog(
     """Verify a whole registry. If anything is wrong, raise `RefusedError` with every finding."""
     root = scan.root
     findings = list(scan.findings)
-    trust = _read_ledger(root, TRUST, read_trust_registry, scan, findings) or NO_TRUST
-    ledger = _read_ledger(root, STATUS, read_status_ledger, scan, findings) or NO_STATUS
+    trust = _read_ledger(TRUST, read_trust_registry, scan, findings) or NO_TRUST
+    ledger = _read_ledger(STATUS, read_status_ledger, scan, findings) or NO_STATUS
     statuses = ledger.by_coordinate()
     entries, refused = {}, set()
     for admission in workers.map("Verifying", Admitter(root, trust.keys, on_admitted).admit, scan.artifacts):
@@ -81,12 +81,10 @@ def load_catalog(
     )
 
 
-def _read_ledger(
-    root: Path, name: str, read: Callable[[bytes], T], scan: Scan, findings: list[Finding]
-) -> T | None:
+def _read_ledger(name: str, read: Callable[[bytes], T], scan: Scan, findings: list[Finding]) -> T | None:
     """An unreadable ledger adds errors to `findings`, so the rest is checked but nothing is written."""
     try:
-        return read(read_file(root / name, limits.JSON_BYTES)) if name in scan.ledgers else None
+        return read(read_file(scan.root / name, limits.JSON_BYTES)) if name in scan.ledgers else None
     except RefusedError as error:
         findings += in_file(name, error.findings)
         return None

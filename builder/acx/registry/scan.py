@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from acx.core import limits
 from acx.core.credentials import holds_private_key
-from acx.core.findings import LIMIT_EXCEEDED, Finding, RefusedError, Rule
+from acx.core.findings import LIMIT_EXCEEDED, Finding, RefusedError, Rule, in_file
 from acx.core.kinds import KINDS, kind_by_suffix
 from acx.core.paths import UNSAFE_PATH, find_collisions, works_on_windows
 from acx.files import file_error, read_file
@@ -61,9 +61,9 @@ def scan_registry(root: Path) -> Scan:
     paths = sorted(_walk(root, scan.findings))
     for path in paths:
         try:
-            _sort_file(root, path, scan)
+            _sort_file(path, scan)
         except RefusedError as error:
-            scan.findings.extend(finding._replace(file=path) for finding in error.findings)
+            scan.findings.extend(in_file(path, error.findings))
     scan.findings.extend(finding._replace(file=path) for path, finding in find_collisions(paths))
     return scan
 
@@ -100,7 +100,7 @@ def _walk(root: Path, findings: list[Finding]) -> Iterator[str]:
                 folders.append(path + "/")
 
 
-def _sort_file(root: Path, path: str, scan: Scan) -> None:
+def _sort_file(path: str, scan: Scan) -> None:
     folder, _, rest = path.partition("/")
     name = path.rpartition("/")[2]
     kind = _KIND_BY_FOLDER.get(folder)
@@ -119,7 +119,7 @@ def _sort_file(root: Path, path: str, scan: Scan) -> None:
         template, _, file = rest.partition("/")
         scan.templates[template].append(file)
     elif path != INDEX:
-        data = read_file(root / path, limits.JSON_BYTES)
+        data = read_file(scan.root / path, limits.JSON_BYTES)
         refuse_private_key(data)
         if not is_clutter and not name.endswith(".md"):
             _refuse_stray(path, data)

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 
 from acx.core.invisible import reveal
+from acx.core.wording import capital
 from acx.site import urls
 from acx.site.listings import Listing
 from acx.site.lists import Card
@@ -64,7 +65,7 @@ def _llms_lines(settings: Settings, cards: list[Card]) -> Iterator[str]:
     for kind, label in urls.LABELS.items():
         group = [card.series for card in cards if card.series.featured.listing.kind == kind]
         if active := [series for series in group if series.featured.listing.is_active][:_LLMS_ENTRIES]:
-            yield from ("", f"## {label[0].upper()}{label[1:]}s", "")
+            yield from ("", f"## {capital(label)}s", "")
         for series in active:
             about = series.featured.listing.about
             link = f"[{_plain(about['name'])}]({base}{urls.href(series.data_path)})"

@@ -18,6 +18,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from acx.core import limits
+from acx.core.canonical import digest_of
 from acx.core.findings import Finding, RefusedError, Rule
 from acx.site.staging import SiteFile, Staging
 
@@ -84,12 +85,12 @@ def _files_of_earlier_builds(out: Path) -> dict[str, set[str]]:
     ours = defaultdict(set)
     for path in (out / MANIFEST, *(out / _WORK).glob("*.json")):
         with suppress(OSError, ValueError, LookupError, TypeError, RecursionError):
-            manifest = json.loads(path.read_bytes())
+            manifest = json.loads(data := path.read_bytes())
             if manifest["schemaVersion"] == MANIFEST_VERSION:
                 for file in manifest["files"]:
                     ours[str(file["path"])].add(file["digest"])
                 if path.name == MANIFEST:
-                    ours[MANIFEST].add(_digest_of_file(str(path)))
+                    ours[MANIFEST].add(digest_of(data))
     return dict(ours)
 
 
@@ -139,7 +140,7 @@ def _find_obstacles(
 
 def _digest_of_file(path: str) -> str:
     with open(path, "rb", buffering=0) as file:
-        return "sha256:" + hashlib.sha256(file.read()).hexdigest()
+        return digest_of(file.read())
 
 
 def _remove(out: Path, path: str) -> None:

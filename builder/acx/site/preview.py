@@ -40,8 +40,6 @@ _NO_SITE = (
 
 
 class Preview(ThreadingHTTPServer):
-    daemon_threads = True
-
     def __init__(self, site: Path, port: int) -> None:
         super().__init__(("127.0.0.1", port), _Handler)
         self.site, self.base = site, "/"

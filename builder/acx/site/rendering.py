@@ -84,7 +84,7 @@ def _environment(overrides: Path | None) -> jinja2.Environment:
         "duration": wording.duration,
         "json": wording.as_text,
         "excerpt": excerpt,
-        "capital": lambda text: text[:1].upper() + text[1:],
+        "capital": wording.capital,
     }
     environment.tests["web_address"] = urls.is_web_address
     environment.globals |= {"urls": urls, "trust_meanings": TRUST_MEANINGS}

@@ -46,9 +46,8 @@ def _read_settings(path: Path) -> Settings:
         raise RefusedError(*in_file(str(path), error.findings)) from None
     # Every setting is text, and a TOML date has no JSON form for the schema to look at.
     findings = check_shape("settings", {name: _as_json(value) for name, value in values.items()})
-    values = {
-        name: value for name, value in values.items() if (name,) not in {each.path for each in findings}
-    }
+    misshapen = {finding.path for finding in findings}
+    values = {name: value for name, value in values.items() if (name,) not in misshapen}
     findings += _resolve(values, path.parent.resolve())
     if findings:
         raise RefusedError(*(_place(finding, text)._replace(file=str(path)) for finding in findings))

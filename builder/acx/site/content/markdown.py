@@ -49,7 +49,7 @@ def _link_characters(tokens: Tokens) -> int:
 
 def _drops_text(tokens: Tokens, text: str) -> bool:
     """Markdown discards what is nested too deep, and the cells of a row beyond its table's header."""
-    lines, columns = text.replace("\r\n", "\n").replace("\r", "\n").split("\n"), 0
+    lines, columns = text.replace("\r\n", "\n").split("\n"), 0
     for token in tokens:
         if token.level >= _MAX_NESTING - 1:
             return True

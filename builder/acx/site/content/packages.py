@@ -93,9 +93,11 @@ def _list_files(
     listed.sort(key=lambda file: (not file.is_script, file.name))
     pages, room = [], _INLINE_BYTES
     for position, file in enumerate(listed):
+        if file.size > _READABLE_BYTES:
+            continue
         data = files[file.name]
         text = data.decode(errors="backslashreplace") if file.is_script else file_text(data)
-        if text is None or file.size > _READABLE_BYTES:
+        if text is None:
             continue
         language = "" if file.name in plain else file.name.rpartition(".")[2]
         source = code.highlight(text.removeprefix("\ufeff"), language)
