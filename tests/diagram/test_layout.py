@@ -104,8 +104,8 @@ def test_wrapped_text_fits(text):
 
 def test_conditions_loops_and_joins_are_put_in_words():
     assert steps_of(workflow())[1].exits == [
-        ("done", 'if taste.outcome is "completed"'),
-        ("bake", 'if taste.outcome is not "completed"'),
+        ("done", 'if taste.outcome is "completed"', 1),
+        ("bake", 'if taste.outcome is not "completed"', 2),
     ]
     assert draw(workflow_diagram(steps_of(workflow())), "").svg.count('class="edge flow back"') == 1
     assert {"take all", "wait for all", "take one", "merge"} <= {

@@ -9,7 +9,7 @@ from acx.core import limits
 from acx.core.findings import RefusedError, in_file
 from acx.core.kinds import KINDS, kind_by_suffix
 from acx.core.trust import NO_TRUST, TrustRegistry, read_trust_registry
-from acx.core.verify import Verdict, as_seen_by, unreadable, verify
+from acx.core.verify import Expected, Verdict, as_seen_by, unreadable, verify
 from acx.files import read_file
 
 
@@ -29,7 +29,7 @@ def verdict_on_file(options: argparse.Namespace, *, digest: str | None = None) -
         data = read_file(options.file, expected.max_bytes if expected else limits.CARTRIDGE_BYTES)
     except RefusedError as error:
         return unreadable(error.findings)
-    verdict = ed25519.run(verify(data, trust, now(), kind=kind, name=options.file, digest=digest))
+    verdict = ed25519.run(verify(data, trust, now(), kind=kind, name=options.file, expected=Expected(digest)))
     if verdict.standing.trust == "trusted":
         from acx.cli.keystore import default_keyid
 

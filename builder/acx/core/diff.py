@@ -1,4 +1,4 @@
-"""What changed between two valid artifacts, by meaning rather than by line.
+"""What changed between two artifacts, by meaning rather than by line.
 
 An outline lists an artifact's parts under their own names, so reordering a list or spelling out a
 default is no change. The order of a node's branches is one, since the first match is taken.
@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from acx.core.canonical import canonical, digest_of
 from acx.core.documents.effects import TASK_DEFAULTS
+from acx.core.documents.select import objects
 from acx.core.findings import JsonObject
 
 if TYPE_CHECKING:
@@ -124,20 +125,22 @@ def _outline_document(document: JsonObject) -> Outline:
     apart = {"integrity", "version", "edges", *_COLLECTIONS}
     parts = {_ABOUT: _flatten({name: value for name, value in document.items() if name not in apart})}
     for member, (noun, key) in _COLLECTIONS.items():
-        for item in document.get(member, ()):
+        for (_, position), item in objects(document, f"{member}/*"):
             defaults: JsonObject = {"required": True} if member in {"participants", "rac"} else {}
             fields = _flatten(item)
             for name, value in (TASK_DEFAULTS if item.get("type") == "task" else defaults).items():
                 fields.setdefault(name, value)
-            parts[noun, fields.pop(key)] = fields
-    return parts | dict(_outline_edges(document.get("edges", [])))
+            # A draft's part may have no name yet, or the name of another.
+            name = str(fields.pop(key, "?"))
+            parts[noun, f"{name} ({position})" if (noun, name) in parts else name] = fields
+    return parts | dict(_outline_edges([edge for _, edge in objects(document, "edges/*")]))
 
 
 def _outline_edges(edges: list[JsonObject]) -> Iterator[tuple[tuple[str, str], JsonObject]]:
-    branches = Counter(edge["from"] for edge in edges)
+    branches = Counter(str(edge.get("from")) for edge in edges)
     seen: Counter[str] = Counter()
     for edge in edges:
-        source, name = edge["from"], f"{edge['from']} → {edge['to']}"
+        source, name = str(edge.get("from")), f"{edge.get('from')} → {edge.get('to')}"
         seen.update((source, name))
         fields = {"when": edge["when"]} if "when" in edge else {}
         if branches[source] > 1:

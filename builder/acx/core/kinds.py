@@ -38,6 +38,11 @@ class Kind(NamedTuple):
     def registry_path(self, coordinate: Coordinate) -> str:
         return f"{self.folder}/{coordinate.publisher}/{coordinate.id}/{coordinate.version}{self.path_ending}"
 
+    def coordinate_at(self, registry_path: str) -> Coordinate:
+        series, _, version = registry_path.removesuffix(self.path_ending).partition("/")[2].rpartition("/")
+        publisher, _, artifact_id = series.rpartition("/")
+        return Coordinate(self.name, publisher, artifact_id, version)
+
 
 def _examine_cartridge(data: bytes, keys: KnownKeys) -> Checking[Examination]:
     # Imported on use: SQLite and YAML would add half again to verifying a workflow.

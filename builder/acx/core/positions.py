@@ -16,9 +16,13 @@ class Positions:
     def __init__(self, text: str) -> None:
         self._line_starts = [0, *(match.end() for match in re.finditer(r"\r\n?|\n", text))]
 
-    def place(self, finding: Finding, offset: int) -> Finding:
+    def line_and_column(self, offset: int) -> tuple[int, int]:
         line = bisect_right(self._line_starts, offset)
-        return finding._replace(line=line, column=offset - self._line_starts[line - 1] + 1)
+        return line, offset - self._line_starts[line - 1] + 1
+
+    def place(self, finding: Finding, offset: int) -> Finding:
+        line, column = self.line_and_column(offset)
+        return finding._replace(line=line, column=column)
 
 
 def tokens(text: str) -> Iterator[tuple[JsonPath, int, str, bool]]:

@@ -5,9 +5,10 @@ result can be computed in a worker and kept. `judge` applies the trust registry 
 is cheap enough to repeat on every run.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
+from acx.core.coordinates import Coordinate
 from acx.core.examination import Examination, KnownKeys, Seal
 from acx.core.findings import Finding, RefusedError, Rule, has_errors, quote
 from acx.core.instants import Instant
@@ -15,7 +16,9 @@ from acx.core.keys import Checking
 from acx.core.kinds import CARTRIDGE, Kind, identify
 from acx.core.trust import OTHER_PUBLISHER, UNKNOWN_SIGNER, TrustRegistry
 
-OTHER_ARTIFACT = Rule("unexpected-digest", "Download it again. This is not the artifact that you asked for.")
+_ASK_AGAIN = "Download it again. This is not the artifact that you asked for."
+OTHER_ARTIFACT = Rule("unexpected-digest", _ASK_AGAIN)
+OTHER_NAME = Rule("unexpected-artifact", _ASK_AGAIN)
 
 Trust = Literal["local", "trusted", "portable", "unsigned", "legacy", "tampered", "invalid"]
 
@@ -25,7 +28,7 @@ TRUST_MEANINGS: dict[Trust, str] = {
     "portable": "The signature is valid. The publisher's name is a claim that nothing here proves.",
     "unsigned": "The file has no signature.",
     "legacy": "The cartridge has no signature.",
-    "tampered": "The file is not what its publisher signed, or its key cannot be relied on.",
+    "tampered": "The file is not what was signed or asked for, or its key cannot be relied on.",
     "invalid": "The file or its signature could not be checked.",
 }
 
@@ -52,6 +55,33 @@ class Verdict(NamedTuple):
         return self.examination.seal.state == "intact" and not has_errors(self.findings)
 
 
+class Expected(NamedTuple):
+    """What a page or a person said that the file is. A digest alone does not name the signer."""
+
+    digest: str | None = None
+    coordinate: Coordinate | None = None
+    keyid: str | None = None
+
+    def differences(self, kind: Kind, examination: Examination) -> Iterator[Finding]:
+        if self.digest is not None and examination.digest not in {None, self.digest}:
+            yield OTHER_ARTIFACT(f"The file's digest is not {quote(self.digest)}.")
+        if (found := coordinate_of(kind, examination)) and self.coordinate not in {None, found}:
+            yield OTHER_NAME(f"The file is signed as {quote(str(found))}, not {quote(str(self.coordinate))}.")
+        if (signer := examination.seal.signer) and self.keyid not in {None, signer.keyid}:
+            yield OTHER_NAME(f"The file is signed with another key than {quote(self.keyid)}.")
+
+
+ANYTHING = Expected()
+
+
+def coordinate_of(kind: Kind, examination: Examination) -> Coordinate | None:
+    """None unless the seal is intact. A missing id or version is empty."""
+    signer, card = examination.seal.signer, examination.card
+    if not signer or not card:
+        return None
+    return Coordinate(kind.name, signer.publisher, card.about["id"] or "", card.about["version"] or "")
+
+
 def verify(
     data: bytes,
     trust: TrustRegistry,
@@ -59,18 +89,18 @@ def verify(
     *,
     kind: Kind | None = None,
     name: str = "",
-    digest: str | None = None,
+    expected: Expected = ANYTHING,
 ) -> Checking[Verdict]:
-    """Verify an artifact of any kind, or of the given kind and digest. Bad input never raises."""
+    """Verify an artifact of any kind, or the one that is expected. Bad input never raises."""
     try:
         kind = kind or identify(data, name)
     except RefusedError as error:
         return unreadable(error.findings)
     examination = yield from examine(kind, data, trust.keys)
-    if digest is not None and examination.digest not in {None, digest}:
-        finding = OTHER_ARTIFACT(f"The file's digest is not {quote(digest)}.")
-        examination = examination._replace(structure=[finding, *examination.structure])
-    return Verdict(kind, examination, judge(kind, examination.seal, trust, now))
+    standing = judge(kind, examination.seal, trust, now)
+    if differences := list(expected.differences(kind, examination)):
+        standing = Standing("tampered", "invalid", [*differences, *standing.findings])
+    return Verdict(kind, examination, standing)
 
 
 def unreadable(findings: Sequence[Finding]) -> Verdict:

@@ -5,8 +5,8 @@ from typing import Any
 
 from acx.core.findings import JsonObject
 
-_COMPARISONS = {"eq": "is", "ne": "is not", "lt": "is below", "gt": "is above"}
-_COMPARISONS |= {"le": "is at most", "ge": "is at least", "in": "is one of"}
+COMPARISONS = {"eq": "is", "ne": "is not", "lt": "is below", "gt": "is above"}
+COMPARISONS |= {"le": "is at most", "ge": "is at least", "in": "is one of"}
 # "Not below" differs from "at least" when the variable is missing, so a negation keeps its "not".
 _OPPOSITES = {"eq": "is not", "ne": "is", "lt": "is not below", "gt": "is not above", "in": "is not one of"}
 _UNITS = (("day", 86_400_000), ("hour", 3_600_000), ("minute", 60_000), ("second", 1_000))
@@ -31,21 +31,29 @@ def as_text(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
-def condition_in_words(condition: JsonObject) -> str:
+def condition_in_words(condition: Any) -> str:
+    """A draft's condition may be malformed. What cannot be read in it is a question mark."""
+    if not isinstance(condition, dict):
+        return "?"
     if "var" in condition:
-        return f"{condition['var']} {_COMPARISONS[condition['op']]} {as_text(condition['value'])}"
+        return _comparison(condition, COMPARISONS)
     if "racAvailable" in condition:
         return f"{condition['racAvailable']} is available"
-    if inner := condition.get("not"):
-        if inner.get("op") in _OPPOSITES:
-            return f"{inner['var']} {_OPPOSITES[inner['op']]} {as_text(inner['value'])}"
+    if isinstance(inner := condition.get("not"), dict):
+        if str(inner.get("op")) in _OPPOSITES:
+            return _comparison(inner, _OPPOSITES)
         return f"not ({condition_in_words(inner)})"
     for member, word in (("all", " and "), ("any", " or ")):
-        if member in condition:
+        if isinstance(condition.get(member), list):
             return word.join(map(_operand, condition[member]))
-    return "always"
+    return "always" if condition.get("always") is True else "?"
 
 
-def _operand(condition: JsonObject) -> str:
+def _comparison(condition: JsonObject, verbs: dict[str, str]) -> str:
+    value = as_text(condition["value"]) if "value" in condition else "?"
+    return f"{condition.get('var', '?')} {verbs.get(str(condition.get('op')), '?')} {value}"
+
+
+def _operand(condition: Any) -> str:
     words = condition_in_words(condition)
-    return f"({words})" if "all" in condition or "any" in condition else words
+    return f"({words})" if isinstance(condition, dict) and condition.keys() & {"all", "any"} else words

@@ -15,31 +15,41 @@ def names_of(graph: JsonObject, member: str) -> dict[str, str]:
 def graph_diagram(graph: JsonObject) -> Diagram:
     seats, knowledge = names_of(graph, "actors"), names_of(graph, "knowledge")
     # Direction is drawn downward, so reports are the edges that come back up.
-    routes = sorted(graph["routes"], key=lambda route: route["intent"] != "direct")
-    directed = {target for route in routes if route["intent"] == "direct" for target in route["to"]}
-    directors = {route["from"] for route in routes if route["intent"] == "direct"} - directed
+    routes = sorted(enumerate(graph["routes"]), key=lambda each: each[1]["intent"] != "direct")
+    directions = [route for _, route in routes if route["intent"] == "direct"]
+    directors = {route["from"] for route in directions}.difference(*(route["to"] for route in directions))
     nodes = [
         Node(
             f"seat:{actor['id']}",
             "seat",
             [*wrap(seats[actor["id"]], "title", width=22), Line(actor["kind"], "note")],
+            f"/actors/{index}",
         )
-        for actor in sorted(graph["actors"], key=lambda actor: actor["id"] not in directors)
+        for index, actor in sorted(
+            enumerate(graph["actors"]), key=lambda each: each[1]["id"] not in directors
+        )
     ]
     edges = []
-    for route in routes:
+    for index, route in routes:
         verb = Line(f"{route['obligation']} {_VERBS.get(route['intent'], route['intent'])}", "title")
         label = [verb, *wrap(", ".join(knowledge[name] for name in route["carries"]), width=15)]
-        edges += [Edge(f"seat:{route['from']}", f"seat:{target}", "route", label) for target in route["to"]]
-    for loop in graph.get("loops", ()):
-        nodes.append(Node(f"loop:{loop['id']}", "loop", wrap(loop["id"], "title", width=22) + _runs(loop)))
-        bound = dict.fromkeys(binding["actor"] for binding in loop.get("actorBindings", ()))
-        edges += [Edge(f"seat:{actor}", f"loop:{loop['id']}", "binding", []) for actor in bound]
-    for point in graph.get("convergence", ()):
+        edges += [
+            Edge(f"seat:{route['from']}", f"seat:{target}", "route", label, f"/routes/{index}")
+            for target in route["to"]
+        ]
+    for index, loop in enumerate(graph.get("loops", ())):
+        box, at = f"loop:{loop['id']}", f"/loops/{index}"
+        nodes.append(Node(box, "loop", wrap(loop["id"], "title", width=22) + _runs(loop), at))
+        bound = {binding["actor"]: place for place, binding in enumerate(loop.get("actorBindings", ()))}
+        edges += [
+            Edge(f"seat:{actor}", box, "binding", [], f"{at}/actorBindings/{place}")
+            for actor, place in bound.items()
+        ]
+    for index, point in enumerate(graph.get("convergence", ())):
         lines = wrap(point["id"], "title") + wrap(f"stewarded by {seats[point['steward']]}", "note", width=32)
         lines += wrap("yields " + ", ".join(knowledge[name] for name in point["outputs"]), width=32)
-        nodes.append(Node(f"convergence:{point['id']}", "convergence", lines))
-        edges += _inputs(point, knowledge)
+        nodes.append(Node(f"convergence:{point['id']}", "convergence", lines, f"/convergence/{index}"))
+        edges += _inputs(point, knowledge, f"/convergence/{index}/inputs")
     return Diagram(nodes, edges)
 
 
@@ -48,7 +58,7 @@ def _runs(loop: JsonObject) -> list[Line]:
     return wrap(f"loop: runs {reference['id']}" if reference else f"{loop['kind']} loop", "note", width=24)
 
 
-def _inputs(point: JsonObject, knowledge: dict[str, str]) -> Iterator[Edge]:
-    for source in point["inputs"]:
+def _inputs(point: JsonObject, knowledge: dict[str, str], at: str) -> Iterator[Edge]:
+    for index, source in enumerate(point["inputs"]):
         label = wrap(", ".join(knowledge[name] for name in source["knowledge"]), width=18)
-        yield Edge(f"loop:{source['loop']}", f"convergence:{point['id']}", "flow", label)
+        yield Edge(f"loop:{source['loop']}", f"convergence:{point['id']}", "flow", label, f"{at}/{index}")

@@ -22,6 +22,8 @@ class Node(NamedTuple):
     style: str
     """CSS classes. The first also chooses the outline."""
     lines: list[Line]
+    at: str = ""
+    """The JSON pointer of what it shows."""
 
 
 class Edge(NamedTuple):
@@ -29,6 +31,7 @@ class Edge(NamedTuple):
     target: str
     style: str
     lines: list[Line]
+    at: str = ""
 
 
 class Diagram(NamedTuple):

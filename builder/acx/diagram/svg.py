@@ -4,7 +4,7 @@ from html import escape
 from typing import NamedTuple
 
 from acx.diagram.layers import Slot, arrange_in_layers
-from acx.diagram.model import LINE_HEIGHT, Diagram, Line, Node
+from acx.diagram.model import LINE_HEIGHT, Diagram, Edge, Line, Node
 from acx.diagram.placement import MARGIN, place
 from acx.diagram.routing import Router
 
@@ -21,30 +21,45 @@ class Drawing(NamedTuple):
     width: int
 
 
-def draw(diagram: Diagram, label: str) -> Drawing:
+def draw(diagram: Diagram, label: str, *, selectable: bool = False) -> Drawing:
     """Lay out and draw, or raise `TooLargeError`. `label` names the image for a screen reader."""
     layering = arrange_in_layers(diagram)
     exact_width, bands = place(layering.layers)
     router = Router(layering, bands)
     width, height = round(exact_width), round(bands[-1][1] + MARGIN)
+    role = "group" if selectable else "img"
     parts = [
-        f'<svg xmlns="http://www.w3.org/2000/svg" class="diagram" role="img" aria-label="{escape(label)}" '
+        f'<svg xmlns="http://www.w3.org/2000/svg" class="diagram" role="{role}" aria-label="{escape(label)}" '
         f'width="{width}" height="{height}" viewBox="0 0 {width} {height}"><defs>{_ARROWHEADS}</defs>'
     ]
     for chain in layering.chains:
         style, head = (
             (f"{chain.edge.style} back", "arrow-back") if chain.is_loop else (chain.edge.style, "arrow")
         )
-        parts.append(f'<path class="edge {style}" marker-end="url(#{head})" d="{router.path(chain)}"/>')
+        route = router.path(chain)
+        line = f'<path class="edge {style}" marker-end="url(#{head})" d="{route}"/>'
+        if selectable:
+            handle = _handle(chain.edge, f"{chain.edge.source} to {chain.edge.target}")
+            line = f'<g class="link"{handle}><path class="reach" d="{route}"/>{line}</g>'
+        parts.append(line)
     for chain in layering.chains:
         if chain.edge.lines:
             slot, style = chain.slots[1], "label back" if chain.is_loop else "label"
-            parts.append(f'<g class="{style}">{_rectangle(slot, 3)}{_text(slot, chain.edge.lines)}</g>')
+            handle = f' data-at="{chain.edge.at}" aria-hidden="true"' if selectable else ""
+            parts.append(
+                f'<g class="{style}"{handle}>{_rectangle(slot, 3)}{_text(slot, chain.edge.lines)}</g>'
+            )
     for node in diagram.nodes:
         box = layering.boxes[node.id]
-        shapes = _outline(node, box) + _text(box, node.lines)
-        parts.append(f'<g class="node {node.style}" data-node="{escape(node.id)}">{shapes}</g>')
+        shapes, handle = _outline(node, box) + _text(box, node.lines), _handle(node) if selectable else ""
+        parts.append(f'<g class="node {node.style}" data-node="{escape(node.id)}"{handle}>{shapes}</g>')
     return Drawing("".join(parts) + "</svg>", width)
+
+
+def _handle(part: Node | Edge, *names: str) -> str:
+    """The attributes that make a part of the drawing a button."""
+    label = escape(" ".join([*names, *(line.text for line in part.lines)]))
+    return f' data-at="{part.at}" role="button" tabindex="-1" aria-label="{label}"'
 
 
 def _outline(node: Node, box: Slot) -> str:

@@ -18,31 +18,34 @@ class Step(NamedTuple):
     """With a task's defaults filled in."""
     role: str
     """A task's participant, or what a gateway or event does."""
-    exits: list[tuple[str, str]]
-    """Each next step, with its condition in words."""
+    exits: list[tuple[str, str, int]]
+    """Each next step, with the condition in words and the position of the edge."""
+    position: int
 
 
 def steps_of(workflow: JsonObject) -> list[Step]:
     """The start, and then the author's order."""
     outgoing = defaultdict(list)
-    for edge in workflow["edges"]:
-        outgoing[edge["from"]].append(edge)
+    for index, edge in enumerate(workflow["edges"]):
+        outgoing[edge["from"]].append((index, edge))
     incoming = Counter(edge["to"] for edge in workflow["edges"])
     steps = []
-    for node in sorted(workflow["nodes"], key=lambda node: node["id"] != workflow["start"]):
+    for position, node in sorted(
+        enumerate(workflow["nodes"]), key=lambda each: each[1]["id"] != workflow["start"]
+    ):
         edges = outgoing[node["id"]]
-        has_fallback = node.get("gateway") == "exclusive" and any("when" in edge for edge in edges)
-        exits = [(edge["to"], _guard(edge, has_fallback=has_fallback)) for edge in edges]
+        has_fallback = node.get("gateway") == "exclusive" and any("when" in edge for _, edge in edges)
+        exits = [(edge["to"], _guard(edge, has_fallback=has_fallback), index) for index, edge in edges]
         role = _role(node, incoming[node["id"]], len(edges))
-        steps.append(Step(TASK_DEFAULTS | node if node["type"] == "task" else node, role, exits))
+        steps.append(Step(TASK_DEFAULTS | node if node["type"] == "task" else node, role, exits, position))
     return steps
 
 
 def workflow_diagram(steps: list[Step]) -> Diagram:
     edges = [
-        Edge(step.node["id"], target, "flow", wrap(guard, width=24, max_lines=5))
+        Edge(step.node["id"], target, "flow", wrap(guard, width=24, max_lines=5), f"/edges/{index}")
         for step in steps
-        for target, guard in step.exits
+        for target, guard, index in step.exits
     ]
     return Diagram([_box(step, is_first=step is steps[0]) for step in steps], edges)
 
@@ -50,7 +53,8 @@ def workflow_diagram(steps: list[Step]) -> Diagram:
 def _guard(edge: JsonObject, *, has_fallback: bool) -> str:
     if "when" not in edge:
         return "otherwise" if has_fallback else ""
-    return "always" if "always" in edge["when"] else f"if {condition_in_words(edge['when'])}"
+    words = condition_in_words(edge["when"])
+    return words if words == "always" else f"if {words}"
 
 
 def _role(node: JsonObject, incoming: int, outgoing: int) -> str:
@@ -63,7 +67,7 @@ def _role(node: JsonObject, incoming: int, outgoing: int) -> str:
 
 
 def _box(step: Step, *, is_first: bool) -> Node:
-    node = step.node
+    node, at = step.node, f"/nodes/{step.position}"
     lines = [Line("starts here", "note")] if is_first and node.get("event") != "start" else []
     lines += wrap(node["id"], "title")
     if node["type"] != "task":
@@ -71,6 +75,7 @@ def _box(step: Step, *, is_first: bool) -> Node:
             node["id"],
             f"{node['type']} {node[node['type']]}",
             lines + wrap(step.role, "note") * (step.role != node["id"]),
+            at,
         )
     lines += wrap(f"by {step.role}", "note", max_lines=1)
     if node["sideEffects"] != "none":
@@ -81,4 +86,4 @@ def _box(step: Step, *, is_first: bool) -> Node:
         )
     if node["approval"] == "always":
         lines.append(Line("after approval", "approval"))
-    return Node(node["id"], f"task {node['sideEffects']}", lines)
+    return Node(node["id"], f"task {node['sideEffects']}", lines, at)

@@ -10,7 +10,7 @@ from acx.core.coordinates import Coordinate
 from acx.core.examination import Card, Examination, KnownKeys, Signer
 from acx.core.findings import Finding, RefusedError, Rule, has_errors, in_file
 from acx.core.kinds import KINDS
-from acx.core.verify import examine
+from acx.core.verify import coordinate_of, examine
 from acx.files import read_file
 from acx.registry.scan import Source, refuse_private_key
 
@@ -69,9 +69,9 @@ class Admitter(NamedTuple):
 
 def _summarise(source: Source, examination: Examination, data: bytes) -> Summary | None:
     signer, card, digest = examination.seal.signer, examination.card, examination.digest
-    if not (signer and card and digest and card.about["id"] and card.about["version"]):
+    coordinate = coordinate_of(KINDS[source.kind], examination)
+    if not (signer and card and digest and coordinate and all(coordinate)):
         return None
-    coordinate = Coordinate(source.kind, signer.publisher, card.about["id"], card.about["version"])
     path = KINDS[source.kind].registry_path(coordinate)
     if path != source.path:
         raise RefusedError(MISPLACED(f"The file is signed as {coordinate}.", remedy=f"Move it to {path}."))

@@ -15,7 +15,7 @@ from acx.core.positions import locate
 from acx.core.trust import NO_TRUST, read_trust_registry
 from acx.core.verify import Standing, judge
 from acx.files import read_file
-from acx.registry.admission import Admission, Admitter, OnAdmitted, Summary
+from acx.registry.admission import Admitter, OnAdmitted, Summary
 from acx.registry.collation import collation_key
 from acx.registry.dependencies import check_dependencies
 from acx.registry.scan import STATUS, TRUST, Scan
@@ -62,7 +62,8 @@ def load_catalog(
             status = statuses.get(summary.coordinate, ACTIVE)
             entries[summary.coordinate] = Entry(summary, standing, status, admission.product)
         else:
-            refused.add(_coordinate_of_path(admission))
+            # Those who cite what a refused file was meant to be are not blamed as well.
+            refused.add(KINDS[admission.source.kind].coordinate_at(admission.source.path))
     digests = dict.fromkeys(refused) | {name: entry.summary.digest for name, entry in entries.items()}
     findings += in_file(STATUS, ledger.check(digests))
     findings += _check_links(root, entries, digests)
@@ -88,13 +89,6 @@ def _read_ledger(name: str, read: Callable[[bytes], T], scan: Scan, findings: li
     except RefusedError as error:
         findings += in_file(name, error.findings)
         return None
-
-
-def _coordinate_of_path(admission: Admission) -> Coordinate:
-    """What a refused file was meant to be, so that those who cite it are not blamed as well."""
-    kind = KINDS[admission.source.kind]
-    steps = admission.source.path.removesuffix(kind.path_ending).split("/")
-    return Coordinate(kind.name, "/".join(steps[1:-2]), steps[-2], steps[-1])
 
 
 def _check_links(

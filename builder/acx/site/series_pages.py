@@ -1,15 +1,16 @@
 """The second stage of a build: a series' pages, its JSON, its card and its search terms."""
 
 from collections.abc import Iterator
-from functools import partial
 from typing import NamedTuple
 
+from markupsafe import Markup
+
 from acx.core.diff import Change, diff
+from acx.core.diff_wording import show_changes
 from acx.core.findings import JsonObject
 from acx.files import encode_json
 from acx.site import urls
 from acx.site.artifacts import Prepared
-from acx.site.content.changes import changes_html
 from acx.site.listings import Listing
 from acx.site.lists import ROOT, Pagination
 from acx.site.rendering import Renderer, excerpt
@@ -92,8 +93,12 @@ class SeriesStage(NamedTuple):
             listing=series.featured.listing,
             releases=releases,
             pagination=pagination,
-            changes_html=partial(changes_html, self.renderer),
+            changes_html=self._changes_html,
         )
+
+    def _changes_html(self, changes: list[Change]) -> Markup:
+        shown, more = show_changes(changes)
+        return Markup(self.renderer.render("content/changes.html", changes=shown, more=more))
 
 
 def _series_data(series: Series) -> bytes:

@@ -11,6 +11,7 @@ from acx.core.documents.select import count, listed, text
 from acx.core.examination import SQLITE_MAGIC, Card, Examination, KnownKeys, Profile, Seal, Signer
 from acx.core.findings import LIMIT_EXCEEDED, Finding, JsonObject, JsonPath, RefusedError, Rule
 from acx.core.keys import Checking, SigningKey
+from acx.core.placeholders import TODO, find_placeholders
 from acx.core.positions import locate
 from acx.core.secret_scan import SECRET, SecretScan
 from acx.core.shapes import check_shape
@@ -102,6 +103,8 @@ class DocumentFormat(NamedTuple):
         more = list(islice(rules, limits.FINDINGS_PER_CHECK))
         if profile == "publishable":
             more += check_shape("publishable", body) + _scan(body, serialised, home)
+            if TODO.encode() in serialised:
+                more += islice(find_placeholders(body), limits.FINDINGS_PER_CHECK)
         misshapen = {finding.path for finding in findings}
         return findings + [each for each in more if each.path not in misshapen or each.code == SECRET.code]
 

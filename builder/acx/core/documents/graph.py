@@ -46,10 +46,11 @@ KNOWLEDGE = Namespace(
 ROUTES = Namespace("route", "routes/*/id", ("routes/*/expects/via",))
 LOOPS = Namespace("loop", "loops/*/id", ("convergence/*/inputs/*/loop",))
 CONVERGENCE = Namespace("convergence point", "convergence/*/id")
+NAMESPACES = (ACTORS, KNOWLEDGE, ROUTES, LOOPS, CONVERGENCE)
 
 
 def check_graph(graph: JsonObject, profile: Profile) -> Iterator[Finding]:
-    for namespace in (ACTORS, KNOWLEDGE, ROUTES, LOOPS, CONVERGENCE):
+    for namespace in NAMESPACES:
         yield from namespace.check(graph)
     for path, cardinality in objects(graph, "actors/*/cardinality"):
         least, most = number(cardinality, "min"), number(cardinality, "max")

@@ -1,6 +1,6 @@
 """Names that a document declares once and refers to elsewhere."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from acx.core.documents.select import strings
@@ -9,6 +9,8 @@ from acx.core.findings import Finding, JsonObject, JsonPath, Rule, quote, sugges
 DUPLICATE_ID = Rule("duplicate-id", "Give each one a name of its own.")
 UNKNOWN_REFERENCE = Rule("unknown-reference", "Declare it, or correct the name.")
 
+Use = tuple[JsonPath, str]
+
 
 class Namespace(NamedTuple):
     noun: str
@@ -16,15 +18,19 @@ class Namespace(NamedTuple):
     used_at: tuple[str, ...] = ()
     unused: Rule | None = None
     """The rule that a name breaks if nothing refers to it."""
+    in_conditions: Callable[[JsonObject], list[Use]] | None = None
+    """Finds the uses that no pattern can name, since conditions nest."""
 
-    def check(
-        self, document: JsonObject, more_uses: Iterable[tuple[JsonPath, str]] = ()
-    ) -> Iterator[Finding]:
+    def uses(self, document: JsonObject) -> list[Use]:
+        uses = [use for pattern in self.used_at for use in strings(document, pattern)]
+        return uses + self.in_conditions(document) if self.in_conditions else uses
+
+    def check(self, document: JsonObject) -> Iterator[Finding]:
         declared: dict[str, JsonPath] = {}
         for path, name in strings(document, self.declared_at):
             if declared.setdefault(name, path) != path:
                 yield DUPLICATE_ID(f"The {self.noun} {quote(name)} is declared twice.", path)
-        uses = [*(use for pattern in self.used_at for use in strings(document, pattern)), *more_uses]
+        uses = self.uses(document)
         for path, name in uses:
             if name not in declared:
                 message = f"No {self.noun} is called {quote(name)}."

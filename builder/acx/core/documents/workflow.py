@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from acx.core.canonical import canonical
 from acx.core.documents.digraph import find_cycle, reachable
 from acx.core.documents.format import DocumentFormat
-from acx.core.documents.references import Namespace
+from acx.core.documents.references import Namespace, Use
 from acx.core.documents.select import count, names, objects, strings, text
 from acx.core.examination import Profile
 from acx.core.findings import Finding, JsonObject, JsonPath, Rule, quote
@@ -20,22 +20,31 @@ REPEATED_EDGE = Rule("repeated-edge", "Remove one of the two.")
 UNGUARDED_BRANCH = Rule("branch-without-condition", 'Give the edge a "when", or branch at a gateway.')
 UNBOUNDED_CYCLE = Rule("cycle-without-limit", 'Add "limits": {"maxSteps": 50}, with a bound that fits.')
 
-NODES = Namespace("node", "nodes/*/id", ("start", "edges/*/from", "edges/*/to"))
-PARTICIPANTS = Namespace("participant", "participants/*/alias", ("nodes/*/agent",))
-CONTEXT = Namespace("required context", "rac/*/id", ("nodes/*/requires/rac/*",))
-VARIABLES = Namespace("variable", "variables/*/name")
-
 Node = tuple[JsonPath, JsonObject]
 
 
+def _tested_context(workflow: JsonObject) -> list[Use]:
+    return [use for path, each in _conditions(workflow) for use in strings(each, "racAvailable", path)]
+
+
+def _tested_variables(workflow: JsonObject) -> list[Use]:
+    uses = (use for path, each in _conditions(workflow) for use in strings(each, "var", path))
+    return [(path, name.partition(".")[0]) for path, name in uses]
+
+
+NODES = Namespace("node", "nodes/*/id", ("start", "edges/*/from", "edges/*/to"))
+PARTICIPANTS = Namespace("participant", "participants/*/alias", ("nodes/*/agent",))
+CONTEXT = Namespace(
+    "required context", "rac/*/id", ("nodes/*/requires/rac/*",), in_conditions=_tested_context
+)
+VARIABLES = Namespace("variable", "variables/*/name", in_conditions=_tested_variables)
+NAMESPACES = (NODES, PARTICIPANTS, CONTEXT, VARIABLES)
+
+
 def check_workflow(workflow: JsonObject, _: Profile) -> Iterator[Finding]:
-    conditions = list(_conditions(workflow))
-    variables = [use for path, condition in conditions for use in strings(condition, "var", path)]
-    context = [use for path, condition in conditions for use in strings(condition, "racAvailable", path)]
-    yield from NODES.check(workflow)
-    yield from PARTICIPANTS.check(workflow)
-    yield from CONTEXT.check(workflow, context)
-    yield from VARIABLES.check(workflow, [(path, name.partition(".")[0]) for path, name in variables])
+    for namespace in NAMESPACES:
+        yield from namespace.check(workflow)
+
     nodes = {node["id"]: (path, node) for path, node in objects(workflow, "nodes/*") if text(node, "id")}
     if nodes and isinstance(workflow.get("edges"), list):
         edges = [
@@ -55,7 +64,7 @@ def _conditions(workflow: JsonObject) -> Iterator[Node]:
                 pending += objects(condition, pattern, path)
 
 
-def _is_terminal(node: JsonObject) -> bool:
+def is_terminal(node: JsonObject) -> bool:
     return node.get("event") in ("end", "stop")
 
 
@@ -65,7 +74,7 @@ def _check_branches(nodes: dict[str, Node], edges: list[Node]) -> Iterator[Findi
         outgoing[edge["from"]].append((path, edge))
     for name, (_, node) in nodes.items():
         branches = outgoing[name]
-        if _is_terminal(node):
+        if is_terminal(node):
             message = f"An edge leaves {quote(name)}, which ends the flow." if branches else ""
             yield from (EDGE_FROM_END(message, (*path, "from")) for path, _ in branches)
         elif len(branches) > 1:
@@ -91,7 +100,7 @@ def _check_flow(
     workflow: JsonObject, nodes: dict[str, Node], arcs: list[tuple[str, str]]
 ) -> Iterator[Finding]:
     start = text(workflow, "start") or ""
-    ends = [name for name, (_, node) in nodes.items() if _is_terminal(node)]
+    ends = [name for name, (_, node) in nodes.items() if is_terminal(node)]
     if not ends:
         yield NO_END("The workflow has no end or stop event.", ("nodes",))
     # Without a start or an end, every node would be reported for that one cause.

@@ -3,11 +3,8 @@
 from difflib import SequenceMatcher
 from typing import Any, NamedTuple
 
-from markupsafe import Markup
-
 from acx.core.diff import TEXT, Change, FieldChange, changed_lines
 from acx.core.wording import as_text, condition_in_words
-from acx.site.rendering import Renderer
 
 _MAX_CHANGES = 300
 _MAX_LINES = 400
@@ -25,9 +22,10 @@ class ShownChange(NamedTuple):
     lines: list[str]
 
 
-def changes_html(renderer: Renderer, changes: list[Change]) -> Markup:
+def show_changes(changes: list[Change]) -> tuple[list[ShownChange], int]:
+    """The changes to show, and how many more there are."""
     shown = [_show(change) for change in changes[:_MAX_CHANGES]]
-    return Markup(renderer.render("content/changes.html", changes=shown, more=len(changes) - len(shown)))
+    return shown, len(changes) - len(shown)
 
 
 def _show(change: Change) -> ShownChange:
