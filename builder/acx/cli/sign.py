@@ -15,7 +15,7 @@ from acx.core.findings import JsonObject, RefusedError, Rule, has_errors, in_fil
 from acx.core.keys import SigningKey
 from acx.core.kinds import KINDS
 from acx.core.positions import locate
-from acx.core.shapes import check_shape
+from acx.core.shapes import check_publisher
 from acx.core.strict_json import read_json
 from acx.core.verify import examine
 from acx.files import encode_json, read_file, write_file
@@ -76,9 +76,7 @@ def run(options: argparse.Namespace) -> bool:
 
 
 def _publisher(name: str) -> str:
-    if findings := check_shape(
-        "signer", {"publisherId": ascii(name)[1:-1], "signedAt": "1970-01-01T00:00:00Z"}
-    ):
+    if findings := check_publisher(name):
         raise argparse.ArgumentTypeError(findings[0].message)
     return name
 

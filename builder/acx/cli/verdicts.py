@@ -8,7 +8,7 @@ from acx.cli.common import add_file, add_json, now
 from acx.core import limits
 from acx.core.findings import RefusedError, in_file
 from acx.core.kinds import KINDS, kind_by_suffix
-from acx.core.trust import NO_TRUST, TrustRegistry, read_trust_registry
+from acx.core.trust import NO_TRUST, TRUST_FILE, TrustRegistry, read_trust_registry
 from acx.core.verify import Expected, Verdict, as_seen_by, unreadable, verify
 from acx.files import read_file
 
@@ -44,7 +44,7 @@ def verdict_on_file(options: argparse.Namespace, *, digest: str | None = None) -
 
 def _read_trust(path: str) -> TrustRegistry:
     """Takes a registry's folder too, since other commands' --registry is one."""
-    path = os.path.join(path, "trust-registry.json") if os.path.isdir(path) else path
+    path = os.path.join(path, TRUST_FILE) if os.path.isdir(path) else path
     try:
         return read_trust_registry(read_file(path, limits.JSON_BYTES))
     except RefusedError as error:

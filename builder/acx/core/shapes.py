@@ -55,6 +55,10 @@ def check_shape(name: str, value: Any) -> list[Finding]:
     return findings
 
 
+def check_publisher(name: str) -> list[Finding]:
+    return check_shape("signer", {"publisherId": ascii(name)[1:-1], "signedAt": "1970-01-01T00:00:00Z"})
+
+
 def read_shaped(name: str, data: bytes) -> JsonObject:
     """Parse a JSON object of a known shape, or raise `RefusedError` with located findings."""
     value = read_object(data)

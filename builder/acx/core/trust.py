@@ -13,6 +13,8 @@ from acx.core.keys import PublicKey
 from acx.core.positions import locate
 from acx.core.shapes import read_shaped
 
+TRUST_FILE = "trust-registry.json"
+
 _ASK_FOR_NEW = "Ask the publisher for a version signed with a current key."
 REPEATED_KEY = Rule("trust-repeated-key", "Keep one entry for each key.")
 UNKNOWN_SIGNER = Rule(
@@ -31,6 +33,9 @@ UNPROVEN = Rule("namespace-unproven", "Record a proof for this publisher's own n
 class TrustRegistry(NamedTuple):
     entries: Mapping[str, JsonObject]
     keys: KnownKeys
+
+    def to_json(self) -> JsonObject:
+        return {"schemaVersion": "acx.trust-registry/1", "keys": list(self.entries.values())}
 
     def doubts(self, signer: Signer, now: Instant) -> list[Finding]:
         """Every reason not to call the signer trusted. An error among them rejects the artifact."""

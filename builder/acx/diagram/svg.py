@@ -39,8 +39,10 @@ def draw(diagram: Diagram, label: str, *, selectable: bool = False) -> Drawing:
         route = router.path(chain)
         line = f'<path class="edge {style}" marker-end="url(#{head})" d="{route}"/>'
         if selectable:
-            handle = _handle(chain.edge, f"{chain.edge.source} to {chain.edge.target}")
-            line = f'<g class="link"{handle}><path class="reach" d="{route}"/>{line}</g>'
+            edge = chain.edge
+            name = escape(" ".join([edge.source, "to", edge.target, *(each.text for each in edge.lines)]))
+            reach = f'<path class="reach" d="{route}"/>'
+            line = f'<g class="link" aria-label="{name}"{_handle(edge)}>{reach}{line}</g>'
         parts.append(line)
     for chain in layering.chains:
         if chain.edge.lines:
@@ -56,10 +58,9 @@ def draw(diagram: Diagram, label: str, *, selectable: bool = False) -> Drawing:
     return Drawing("".join(parts) + "</svg>", width)
 
 
-def _handle(part: Node | Edge, *names: str) -> str:
+def _handle(part: Node | Edge) -> str:
     """The attributes that make a part of the drawing a button."""
-    label = escape(" ".join([*names, *(line.text for line in part.lines)]))
-    return f' data-at="{part.at}" role="button" tabindex="-1" aria-label="{label}"'
+    return f' data-at="{part.at}" role="button" tabindex="-1"'
 
 
 def _outline(node: Node, box: Slot) -> str:

@@ -12,13 +12,13 @@ from acx.core.findings import Finding, JsonObject, RefusedError, has_errors, in_
 from acx.core.instants import Instant, parse_instant
 from acx.core.kinds import KINDS
 from acx.core.positions import locate
-from acx.core.trust import NO_TRUST, read_trust_registry
+from acx.core.trust import NO_TRUST, TRUST_FILE, TrustRegistry, read_trust_registry
 from acx.core.verify import Standing, judge
 from acx.files import read_file
 from acx.registry.admission import Admitter, OnAdmitted, Summary
 from acx.registry.collation import collation_key
 from acx.registry.dependencies import check_dependencies
-from acx.registry.scan import STATUS, TRUST, Scan
+from acx.registry.scan import STATUS, Scan
 from acx.registry.status import ACTIVE, NO_STATUS, read_status_ledger
 from acx.registry.templates import Template, read_template
 from acx.workers import Workers
@@ -42,6 +42,7 @@ class Catalog(NamedTuple):
     generated_at: str
     """The newest time that the registry itself records; never the clock."""
     warnings: list[Finding]
+    trust: TrustRegistry
 
 
 def load_catalog(
@@ -50,7 +51,7 @@ def load_catalog(
     """Verify a whole registry. If anything is wrong, raise `RefusedError` with every finding."""
     root = scan.root
     findings = list(scan.findings)
-    trust = _read_ledger(TRUST, read_trust_registry, scan, findings) or NO_TRUST
+    trust = _read_ledger(TRUST_FILE, read_trust_registry, scan, findings) or NO_TRUST
     ledger = _read_ledger(STATUS, read_status_ledger, scan, findings) or NO_STATUS
     statuses = ledger.by_coordinate()
     entries, refused = {}, set()
@@ -78,7 +79,7 @@ def load_catalog(
     if has_errors(findings):
         raise RefusedError(*findings)
     return Catalog(
-        entries, _group_series(entries), templates, _newest_time(entries, ledger.updated_at), findings
+        entries, _group_series(entries), templates, _newest_time(entries, ledger.updated_at), findings, trust
     )
 
 

@@ -12,6 +12,7 @@ from acx.core.credentials import holds_private_key
 from acx.core.findings import LIMIT_EXCEEDED, Finding, RefusedError, Rule, in_file
 from acx.core.kinds import KINDS, kind_by_suffix
 from acx.core.paths import UNSAFE_PATH, find_collisions, works_on_windows
+from acx.core.trust import TRUST_FILE
 from acx.files import file_error, read_file
 
 NO_REGISTRY = Rule("registry-missing", "Create the folder, or name another with --registry.")
@@ -21,7 +22,6 @@ STRAY = Rule("stray-file", "Move it to the path of its coordinate, or out of the
 
 INDEX = "index.json"
 STATUS = "status.json"
-TRUST = "trust-registry.json"
 TEMPLATES = "templates"
 
 _KIND_BY_FOLDER = {kind.folder: kind for kind in KINDS.values()}
@@ -113,7 +113,7 @@ def _sort_file(path: str, scan: Scan) -> None:
         scan.artifacts.append(Source(kind.name, path))
     elif _SECRET_NAME.fullmatch(name):
         raise RefusedError(KEY_FILE("The name is that of a key or secrets file."))
-    elif path in {STATUS, TRUST}:
+    elif path in {STATUS, TRUST_FILE}:
         scan.ledgers.add(path)
     elif folder == TEMPLATES and "/" in rest and not is_clutter:
         template, _, file = rest.partition("/")
@@ -132,7 +132,7 @@ def _refuse_stray(path: str, data: bytes) -> None:
         raise RefusedError(STRAY(f"Each {kind.label} belongs at {layout}, and this file is not there."))
     if is_signed_artifact(data):
         raise RefusedError(STRAY("This is an artifact under the wrong name."))
-    for version, name in ((b'"acx.trust-registry/1"', TRUST), (b'"acx.registry-status/1"', STATUS)):
+    for version, name in ((b'"acx.trust-registry/1"', TRUST_FILE), (b'"acx.registry-status/1"', STATUS)):
         if version in data:
             raise RefusedError(
                 STRAY("This ledger would be ignored.", remedy=f"Move it to {name}, or remove it.")

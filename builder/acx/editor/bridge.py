@@ -1,0 +1,50 @@
+"""The calls that Studio's worker makes. None keeps state, so a worker can be replaced at any time."""
+
+import json
+from collections.abc import Callable, Generator
+from typing import Any
+
+from acx.core.findings import JsonObject, RefusedError
+from acx.core.keys import Checking
+from acx.core.strict_json import read_json
+from acx.editor import origins, report
+from acx.editor.draft import Draft
+from acx.editor.edits import apply_edit
+from acx.editor.tree import path_of, pointer_of
+from acx.editor.view import finding_json, view
+
+
+def call(request: str, data: bytes, trust: bytes | None = None) -> Checking[str]:
+    """Answer a JSON request about `data` with JSON: a result, or the findings of a refusal."""
+    name, arguments = json.loads(request)
+    try:
+        result = _CALLS[name](data, **arguments, **({} if trust is None else {"trust": trust}))
+        return json.dumps({"result": (yield from result) if isinstance(result, Generator) else result})
+    except RefusedError as error:
+        return json.dumps({"refused": [finding_json(finding) for finding in error.findings]})
+
+
+def call_from_js(request: str, data: Any, trust: Any = None) -> Checking[str]:
+    """`call`, for JavaScript's byte arrays."""
+    return call(request, data.to_bytes(), None if trust is None else trust.to_bytes())
+
+
+def _edit(data: bytes, kind: str, edit: str, at: str, **arguments: Any) -> JsonObject:
+    draft = Draft.read(data, kind)
+    if "to" in arguments:
+        arguments["to"] = path_of(draft.document, arguments["to"])
+    place = apply_edit(draft, edit, path_of(draft.document, at), **arguments)
+    # A form must not make text that cannot be read back, such as a value nested past the limit.
+    read_json((text := draft.text).encode())
+    return {"text": text, "at": None if place is None else pointer_of(place)}
+
+
+_CALLS: dict[str, Callable[..., Any]] = {
+    "report": report.report,
+    "derive": report.derive,
+    "read_pin": report.read_pin,
+    "cartridge_file": report.cartridge_file,
+    "view": view,
+    "edit": _edit,
+    "export": origins.export,
+}

@@ -1,0 +1,145 @@
+"""A draft under edit, and what its schema asks at each place in it."""
+
+import json
+from functools import cache
+from typing import Any, NamedTuple
+
+from acx.core.documents import graph, workflow
+from acx.core.documents.format import DocumentFormat
+from acx.core.documents.references import Namespace
+from acx.core.findings import JsonObject, JsonPath
+from acx.core.kinds import AGENT_GRAPH, KINDS, WORKFLOW
+from acx.core.shapes import load_schema
+from acx.core.strict_json import read_object
+from acx.editor.tree import ABSENT, pattern_of, refuse, value_at
+
+_NAMESPACES = {WORKFLOW.name: workflow.NAMESPACES, AGENT_GRAPH.name: graph.NAMESPACES}
+
+Shape = JsonObject
+"""A schema with its reference followed and the branches that apply merged in."""
+
+
+class Draft(NamedTuple):
+    kind: str
+    document: JsonObject
+
+    @classmethod
+    def read(cls, data: bytes, kind: str) -> "Draft":
+        """`kind` holds only while the text does not say what it is."""
+        document = read_object(data)
+        for name in _NAMESPACES:
+            if document.get("schemaVersion") == cls(name, {}).format.schema_version:
+                return cls(name, document)
+        return cls(kind, document)
+
+    @property
+    def format(self) -> DocumentFormat:
+        found = KINDS[self.kind].format
+        assert found is not None
+        return found
+
+    @property
+    def text(self) -> str:
+        return json.dumps(self.document, indent=2, ensure_ascii=False) + "\n"
+
+    @property
+    def namespaces(self) -> tuple[Namespace, ...]:
+        return _NAMESPACES[self.kind]
+
+    def declared_by(self, at: JsonPath) -> Namespace | None:
+        return next((each for each in self.namespaces if each.declared_at == pattern_of(at)), None)
+
+    def referred_to_by(self, at: JsonPath) -> Namespace | None:
+        if at[:1] == ("edges",) and at[-1] == "racAvailable":
+            return workflow.CONTEXT
+        return next((each for each in self.namespaces if pattern_of(at) in each.used_at), None)
+
+    def shape_at(self, at: JsonPath) -> Shape:
+        """Empty where the schema says nothing."""
+        value = self.document
+        shape = self.resolve(_root_schema(self.kind), value)
+        for step in at:
+            schema = shape.get("items") if isinstance(step, int) else shape.get("properties", {}).get(step)
+            value = value_at(value, (step,))
+            shape = self.resolve(schema, value)
+        return shape
+
+    def resolve(self, schema: Any, value: Any) -> Shape:
+        if not isinstance(schema, dict):
+            return {}
+        shape = schema
+        if "$ref" in schema:
+            name = schema["$ref"].rpartition("/")[2]
+            shape = self.resolve(_definitions(self.kind)[name], value) | schema | {"$id": name}
+        for rule in (schema, *schema.get("allOf", ())):
+            if branch := "if" in rule and rule.get("then" if _holds(rule["if"], value) else "else"):
+                shape = _merge(shape, self.resolve(branch, value))
+        return shape
+
+    def put(self, at: JsonPath, value: Any) -> None:
+        """Missing objects on the way are made. A new member takes its place in the schema's order."""
+        parent, step = value_at(self.document, at[:-1]), at[-1]
+        if parent is ABSENT and isinstance(step, str):
+            self.put(at[:-1], parent := {})
+        if value_at(parent, (step,)) is not ABSENT:
+            parent[step] = value
+        elif isinstance(parent, dict) and isinstance(step, str):
+            order = members_in_order(self.shape_at(at[:-1]))
+            later = order[order.index(step) + 1 :] if step in order else []
+            names = list(parent)
+            first_later = next((index for index, name in enumerate(names) if name in later), len(names))
+            parent |= {step: value} | {name: parent.pop(name) for name in names[first_later:]}
+        else:
+            raise refuse("What should hold this value has another shape.", at[:-1])
+
+    def list_at(self, at: JsonPath) -> list[Any]:
+        """The list that is there, or a new one."""
+        if value_at(self.document, at) is ABSENT:
+            self.put(at, [])
+        found = value_at(self.document, at)
+        if not isinstance(found, list):
+            raise refuse("This should be a list.", at)
+        return found
+
+    def remove(self, at: JsonPath) -> None:
+        """An optional list or object that is left empty goes too."""
+        if not at or value_at(self.document, at) is ABSENT:
+            return
+        parent = value_at(self.document, at[:-1])
+        del parent[at[-1]]
+        holder = at[:-1]
+        if not parent and holder and isinstance(holder[-1], str) and not self.is_required(holder):
+            self.remove(holder)
+
+    def is_required(self, at: JsonPath) -> bool:
+        return at[-1] in self.shape_at(at[:-1]).get("required", ())
+
+
+def members_in_order(shape: Shape) -> list[str]:
+    """The schema's order, except that a part's name leads. A member that is ruled out is left out."""
+    allowed = [
+        name for name, schema in shape.get("properties", {}).items() if schema is True or "not" not in schema
+    ]
+    return sorted(allowed, key=lambda name: name not in {"schemaVersion", "id", "alias", "publisherId"})
+
+
+@cache
+def _root_schema(kind: str) -> JsonObject:
+    return _merge(load_schema(kind), {"required": load_schema("publishable")["required"]})
+
+
+@cache
+def _definitions(kind: str) -> JsonObject:
+    return dict(load_schema("common")["$defs"] | load_schema(kind)["$defs"])
+
+
+def _holds(test: JsonObject, value: Any) -> bool:
+    """Our schemas choose a branch only by the constant value of a member."""
+    return all(value_at(value, (name,)) == wanted["const"] for name, wanted in test["properties"].items())
+
+
+def _merge(base: Shape, branch: Shape) -> Shape:
+    properties = dict(base.get("properties", {}))
+    properties |= {name: each for name, each in branch.get("properties", {}).items() if each is not True}
+    required = [*base.get("required", ()), *branch.get("required", ())]
+    return base | {"properties": properties, "required": required}

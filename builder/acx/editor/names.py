@@ -1,0 +1,78 @@
+"""Rename or delete something that the rest of a document refers to by name."""
+
+from acx.core.documents.references import Namespace
+from acx.core.documents.select import objects, strings
+from acx.core.documents.workflow import NODES, VARIABLES
+from acx.core.findings import JsonPath, quote
+from acx.editor.draft import Draft
+from acx.editor.tree import pattern_of, refuse, value_at
+
+# What holds one of these references has no meaning without its target.
+_DEPENDENTS = {
+    "edges/*/from",
+    "edges/*/to",
+    "routes/*/from",
+    "routes/*/expects/via",
+    "loops/*/actorBindings/*/actor",
+    "convergence/*/inputs/*/loop",
+}
+
+
+def rename(draft: Draft, namespace: Namespace, at: JsonPath, new: str) -> None:
+    """Rename what `at` declares, and each reference to it."""
+    document, old = draft.document, value_at(draft.document, at)
+    if new == old:
+        return
+    others = {name for path, name in strings(document, namespace.declared_at) if path != at}
+    if not new:
+        raise refuse(f"A {namespace.noun} needs a name.", at, "Type one.")
+    if new in others:
+        raise refuse(f"Another {namespace.noun} is called {quote(new)}.", at, "Choose another name.")
+    draft.put(at, new)
+    if not isinstance(old, str) or old in others:
+        return
+    for path, name in namespace.uses(document):
+        if name == old:
+            if namespace is VARIABLES and "." in new:
+                raise refuse("A condition cannot test a name with a dot in it.", at, "Use a hyphen.")
+            draft.put(path, new + value_at(document, path).removeprefix(old))
+    if namespace is NODES and value_at(document, (*at[:-1], "type")) == "task":
+        # A task's report fills the variable of its own name, so that one must follow.
+        for path in _report_variables(draft, old):
+            rename(draft, VARIABLES, (*path, "name"), new)
+
+
+def delete(draft: Draft, at: JsonPath) -> None:
+    """Remove a part, and the references that can go with it. Others stay, and become findings."""
+    declared = [
+        (namespace, name)
+        for namespace in draft.namespaces
+        for path, name in strings(draft.document, namespace.declared_at)
+        if path[:-1] == at
+    ]
+    draft.remove(at)
+    for namespace, name in declared:
+        if all(name != other for _, other in strings(draft.document, namespace.declared_at)):
+            _forget(draft, namespace, name)
+
+
+def _forget(draft: Draft, namespace: Namespace, name: str) -> None:
+    """One at a time, since each removal moves what follows it."""
+    while uses := [
+        path
+        for path, used in namespace.uses(draft.document)
+        if used == name and (isinstance(path[-1], int) or pattern_of(path) in _DEPENDENTS)
+    ]:
+        path = uses[-1]
+        is_last_target = pattern_of(path) == "routes/*/to/*" and value_at(draft.document, path[:-1]) == [name]
+        if is_last_target or pattern_of(path) == "routes/*/from":
+            delete(draft, path[:2])
+        else:
+            draft.remove(path if isinstance(path[-1], int) else path[:-1])
+            if path[-1] == "via":
+                draft.remove((*path[:2], "returns"))
+
+
+def _report_variables(draft: Draft, task: str) -> list[JsonPath]:
+    variables = objects(draft.document, "variables/*")
+    return [path for path, each in variables if (each.get("name"), each.get("type")) == (task, "object")]

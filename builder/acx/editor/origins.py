@@ -1,0 +1,86 @@
+"""Start a draft from a verified artifact (SPEC 17.3), and hand a draft over for signing (SPEC 17.7)."""
+
+import shlex
+
+from acx.core.coordinates import Coordinate, is_stable, precedence
+from acx.core.documents.format import unsigned
+from acx.core.findings import JsonObject, RefusedError
+from acx.core.formats import is_https_url
+from acx.core.kinds import KINDS, WORKFLOW
+from acx.core.placeholders import TODO
+from acx.core.secret_scan import SECRET, SecretScan
+from acx.core.shapes import check_publisher
+from acx.editor.draft import Draft
+
+
+def remix(parent: JsonObject, name: Coordinate, digest: str, source: str) -> Draft:
+    """A new artifact that credits its parent. The parent's own parents are reached through it."""
+    draft = Draft(name.kind, unsigned(parent))
+    draft.document.pop("homepage", None)
+    draft.document.update(
+        id=f"{name.id[:120]}-remix",
+        version="0.1.0",
+        name=f"{parent['name'][:112]} (remix)",
+        authors=[{"name": f"{TODO} your name"}],
+    )
+    pin = {"artifactType": name.kind, "publisherId": name.publisher, "id": name.id, "version": name.version}
+    pin |= {"digest": digest, "relation": "remix"}
+    # A query can carry an access token, and a lineage is public.
+    address = source.partition("#")[0].partition("?")[0]
+    if is_https_url(address) and len(address) <= 2048:
+        pin["source"] = address
+    authors = ", ".join(author["name"] for author in parent["authors"])
+    draft.put(("lineage",), {"parents": [pin], "note": f"A remix of {parent['name']}, by {authors}."[:1000]})
+    return draft
+
+
+def next_version(parent: JsonObject, name: Coordinate) -> Draft:
+    """The same artifact at the next patch, or at the release that a pre-release leads to."""
+    major, minor, patch, *_ = precedence(name.version)
+    return Draft(
+        name.kind, unsigned(parent) | {"version": f"{major}.{minor}.{patch + is_stable(name.version)}"}
+    )
+
+
+def export(data: bytes, kind: str, publisher: str) -> JsonObject:
+    """The unsigned file, and the commands that sign and publish it. Unreadable text is given as it is."""
+    try:
+        draft = Draft.read(data, kind)
+    except RefusedError:
+        draft = Draft(kind, {})
+    is_signed, form = "integrity" in draft.document, KINDS[draft.kind]
+    findings = (
+        draft.format.lint(draft.document, "publishable")
+        if draft.document
+        else SecretScan().text(data.decode())
+    )
+    misshapen = {finding.path for finding in findings}
+    artifact_id, version = (
+        stand_in if (member,) in misshapen else draft.document.get(member, stand_in)
+        for member, stand_in in (("id", "draft"), ("version", "VERSION"))
+    )
+    file, signed = artifact_id + form.suffix, f"{artifact_id}.signed{form.suffix}"
+    target = "registry/" + form.registry_path(Coordinate(draft.kind, publisher, artifact_id, version))
+    commands = [
+        [
+            "acx",
+            "workflow" if form is WORKFLOW else "graph",
+            "sign",
+            file,
+            "--publisher",
+            publisher,
+            "--out",
+            signed,
+        ],
+        ["mkdir", "-p", target.rpartition("/")[0]],
+        ["cp", "-i", signed, target],
+    ]
+    problems = check_publisher(publisher)
+    has_secret = any(finding.code == SECRET.code for finding in findings)
+    return {
+        "filename": file,
+        "text": Draft(draft.kind, unsigned(draft.document)).text if is_signed else data.decode(),
+        "problem": problems[0].message if problems else None,
+        "linkProblem": "The draft holds a credential, which a link would spread." if has_secret else None,
+        "commands": [] if problems else list(map(shlex.join, commands)),
+    }

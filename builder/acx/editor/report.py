@@ -1,0 +1,138 @@
+"""Verify a file for the page, and open it if it may be opened."""
+
+from typing import Any
+
+from acx.core.coordinates import Coordinate
+from acx.core.credentials import holds_private_key
+from acx.core.diff import file_text
+from acx.core.documents.select import strings
+from acx.core.findings import LIMIT_EXCEEDED, JsonObject, RefusedError, in_file
+from acx.core.instants import Instant
+from acx.core.invisible import reveal
+from acx.core.keys import Checking
+from acx.core.kinds import CARTRIDGE, KINDS, WORKFLOW, Kind, kind_by_suffix
+from acx.core.strict_json import NOT_UTF8, decode_text
+from acx.core.summary import detail_lines, summarise
+from acx.core.trust import TRUST_FILE, read_trust_registry
+from acx.core.verify import TRUST_MEANINGS, Expected, Verdict, coordinate_of, unreadable, verify
+from acx.core.wording import as_text
+from acx.editor.origins import next_version, remix
+from acx.editor.tree import refuse
+from acx.editor.view import finding_json, revealed
+
+_DOWNLOADS = "/data/artifacts/"
+_SHOWN_CHARACTERS = 1_000_000
+
+
+def report(data: bytes, name: str, **about: Any) -> Checking[JsonObject]:
+    verdict = yield from _verdict_on(data, name, **about)
+    shown = {
+        "trust": verdict.standing.trust,
+        "accepted": verdict.ok,
+        "meaning": TRUST_MEANINGS[verdict.standing.trust],
+        "findings": [finding_json(finding) for finding in verdict.findings],
+        "editableAs": _editable_as(verdict, data, name),
+    }
+    return shown | _contents(verdict)
+
+
+def derive(data: bytes, how: str, source: str, **about: Any) -> Checking[JsonObject]:
+    """A remix or a new version. The parent is verified here, so no caller can skip that."""
+    verdict, name = yield from _verified(data, **about)
+    parent, digest = verdict.examination.content, verdict.examination.digest
+    assert digest is not None
+    draft = remix(parent, name, digest, source) if how == "remix" else next_version(parent, name)
+    return {
+        "kind": name.kind,
+        "text": draft.text,
+        "parent": {"text": decode_text(data), "name": str(name)},
+        "publisher": "" if how == "remix" else name.publisher,
+    }
+
+
+def read_pin(data: bytes, **about: Any) -> Checking[JsonObject]:
+    """What a graph needs to pin a workflow, from its verified bytes."""
+    verdict, name = yield from _verified(data, **about)
+    if name.kind != WORKFLOW.name:
+        raise refuse("Only a workflow can be pinned.", remedy="Choose a workflow.")
+    reference = {"publisherId": name.publisher, "id": name.id, "version": name.version}
+    return {
+        "reference": reference | {"digest": verdict.examination.digest},
+        "aliases": [alias for _, alias in strings(verdict.examination.content, "participants/*/alias")],
+    }
+
+
+def cartridge_file(data: bytes, name: str) -> Checking[str]:
+    """One signed file of a cartridge, for reading."""
+    package = (yield from CARTRIDGE.examine(data, {})).content
+    text = file_text(package.rom.files[name])
+    if text is None:
+        return "This is a binary file."
+    more = len(text) - _SHOWN_CHARACTERS
+    return reveal(text[:_SHOWN_CHARACTERS]) + (f"\n⟦{more:,} more characters are not shown⟧" * (more > 0))
+
+
+def _verdict_on(
+    data: bytes,
+    name: str,
+    trust: bytes,
+    now: int,
+    path: str = "",
+    digest: str | None = None,
+    keyid: str | None = None,
+) -> Checking[Verdict]:
+    """`path` is the address that the file came from. A download must be what its address says."""
+    try:
+        registry = read_trust_registry(trust)
+    except RefusedError as error:
+        return unreadable(in_file(TRUST_FILE, error.findings))
+    kind, coordinate = _named_by(path)
+    expected = Expected(digest, coordinate, keyid)
+    return (yield from verify(data, registry, Instant(now), kind=kind, name=name, expected=expected))
+
+
+def _verified(data: bytes, **about: Any) -> Checking[tuple[Verdict, Coordinate]]:
+    verdict = yield from _verdict_on(data, **about)
+    name = coordinate_of(verdict.kind, verdict.examination) if verdict.kind and verdict.kind.format else None
+    if not verdict.ok:
+        raise RefusedError(*verdict.findings)
+    if name is None:
+        raise refuse("A cartridge cannot be edited here.", remedy="Choose a workflow or an Agent Graph.")
+    return verdict, name
+
+
+def _named_by(path: str) -> tuple[Kind | None, Coordinate | None]:
+    for kind in KINDS.values():
+        _, found, rest = path.partition(f"{_DOWNLOADS}{kind.folder}/")
+        if found:
+            return kind, kind.coordinate_at(f"{kind.folder}/{rest}")
+    return None, None
+
+
+def _editable_as(verdict: Verdict, data: bytes, name: str) -> str | None:
+    """Broken JSON can be opened for mending. A key cannot, since the page would then store it."""
+    kind = verdict.kind or kind_by_suffix(name) or (WORKFLOW if name.endswith(".json") else None)
+    is_text = not {NOT_UTF8.code, LIMIT_EXCEEDED.code} & {each.code for each in verdict.standing.findings}
+    return kind.name if kind and kind.format and is_text and not holds_private_key(data) else None
+
+
+def _contents(verdict: Verdict) -> JsonObject:
+    kind, (seal, _, digest, card, content), _ = verdict
+    if kind is None or card is None:
+        return {}
+    about, details = summarise(kind, card, content)
+    facts = {"kind": kind.label, **about, "tags": ", ".join(about["tags"]), "digest": digest}
+    if seal.signer:
+        facts |= {
+            "publisher": seal.signer.publisher,
+            "key": seal.signer.keyid,
+            "dated": seal.signer.signed_at,
+        }
+    shown = [(name, value) for name, value in (facts | detail_lines(kind, details)).items() if value]
+    if kind is not CARTRIDGE:
+        return {"facts": revealed(shown)}
+    return {
+        "facts": revealed(shown),
+        "files": [(name, reveal(name), len(data)) for name, data in content.rom.files.items()],
+        "memory": revealed([(record["title"], as_text(record)) for record in content.memory]),
+    }
