@@ -3,24 +3,27 @@ PYTHON ?= $(shell for python in python3.14 python3 python3.13 python3.12 python3
 	$$python -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && echo $$python && break; done)
 REGISTRY ?= registry
 OUT ?= dist/exchange
-BIN := .venv/bin
+VENV ?= .venv
+BIN := $(VENV)/bin
+BIOME := tests/browser/node_modules/.bin/biome
 PIP := $(BIN)/python -m pip --quiet --disable-pip-version-check
 
 .PHONY: exchange test lint docs lock
 
-exchange: .venv/.runtime
+exchange: $(VENV)/.runtime
 	$(BIN)/acx build --registry "$(REGISTRY)" --out "$(OUT)" $(if $(SITE_URL),--site-url "$(SITE_URL)")
 
-test: .venv/.dev
+test: $(VENV)/.dev
 	$(BIN)/pytest --numprocesses auto
 
-lint: .venv/.dev
+lint: $(VENV)/.dev $(BIOME)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
+	$(BIOME) ci
 
-docs: .venv/.runtime
+docs: $(VENV)/.runtime
 	$(BIN)/python docs/generate.py
 
 # Needs uv. Locks hold versions and hashes only, so they work behind any mirror.
@@ -29,15 +32,19 @@ lock:
 	$(LOCK) pyproject.toml --group build --output-file requirements.lock
 	$(LOCK) pyproject.toml --group build --group dev --constraints requirements.lock --output-file requirements-dev.lock
 
-$(BIN)/python:
-	$(if $(PYTHON),,$(error Python 3.11 or newer was not found. Install it, or set PYTHON to its path))
-	$(PYTHON) -m venv .venv
-
-.venv/.runtime: requirements.lock pyproject.toml | $(BIN)/python
-	$(PIP) install --require-hashes --requirement requirements.lock
-	$(PIP) install --no-deps --no-build-isolation --editable .
+$(BIOME): tests/browser/package-lock.json
+	npm ci --prefix tests/browser --ignore-scripts --no-audit --no-fund
 	@touch $@
 
-.venv/.dev: requirements-dev.lock .venv/.runtime
+$(BIN)/python:
+	$(if $(PYTHON),,$(error Python 3.11 or newer was not found. Install it, or set PYTHON to its path))
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.runtime: requirements.lock pyproject.toml | $(BIN)/python
+	$(PIP) install --require-hashes --requirement requirements.lock
+	PYTHONWARNINGS="ignore:Editable installation" $(PIP) install --no-deps --no-build-isolation --editable .
+	@touch $@
+
+$(VENV)/.dev: requirements-dev.lock $(VENV)/.runtime
 	$(PIP) install --require-hashes --requirement requirements-dev.lock
 	@touch $@

@@ -16,6 +16,7 @@ Exit codes: 0 for yes, 1 for no or bad input, 2 for misuse. `flow` is an alias o
 
 | Variable | Meaning |
 |---|---|
+| `ACX_CACHE_DIR` | Where Studio's runtime is kept, instead of the system's cache folder |
 | `ACX_CONFIG_DIR` | The folder of your default key, instead of the system's config folder |
 | `ACX_KEY_PASSPHRASE` | The passphrase of an encrypted key, where there is no terminal |
 """

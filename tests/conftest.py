@@ -1,11 +1,15 @@
 import json
+import os
+from contextlib import suppress
 from typing import NamedTuple
 
 import pytest
 from hypothesis import HealthCheck, settings
 
 from acx.cli.main import main
-from support.registries import fill
+from acx.core.findings import RefusedError
+from acx.site.studio.bundle import gather_bundle
+from support.registries import PROJECT, fill
 
 settings.register_profile(
     "seeded",
@@ -16,6 +20,14 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+def pytest_configure():
+    """Studio's runtime is fetched once, into a cache of the tests' own."""
+    os.environ["ACX_CACHE_DIR"] = str(PROJECT / ".pytest_cache/acx")
+    # Fetched here, so that no test's output has the notice. Without it, the tests of builds say why.
+    with suppress(RefusedError):
+        gather_bundle(lambda: None)
 
 
 class Result(NamedTuple):

@@ -8,7 +8,12 @@ import zipfile
 
 from support.registries import PROJECT, tree
 
-PACKAGES = {"builder/acx": "acx", "schemas": "acx/schemas", "site_src": "acx/site_src"}
+PACKAGES = {
+    "builder/acx": "acx",
+    "schemas": "acx/schemas",
+    "site_src": "acx/site_src",
+    "studio": "acx/studio_src",
+}
 
 
 def test_the_wheel_holds_every_source_file_and_builds_the_same_site(acx, tmp_path, registry):

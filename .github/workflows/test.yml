@@ -24,5 +24,5 @@ jobs:
         env:
           VERSION: ${{ matrix.python }}
         run: |
-          uv python install "$VERSION"
+          uv python install "$VERSION" 3.14
           PYTHON="$(uv python find --managed-python "$VERSION")" .ci/run

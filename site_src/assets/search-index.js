@@ -1,6 +1,7 @@
 // Ranks series against a query, loading only the files that the query needs. `search.py` writes them.
 "use strict";
 
+// biome-ignore lint/correctness/noUnusedVariables: search-page.js shares this scope.
 class SearchIndex {
   static STOP_WORDS = new Set(["a", "an", "and", "for", "in", "of", "the", "to", "with"]);
   static MAX_WORDS = 12;
@@ -61,8 +62,12 @@ class SearchIndex {
   /** Split as `split_terms` does, except that a run's last character is left to its last pair. */
   #words(query, meta) {
     // A pasted coordinate names its series.
-    const plain = query.replace(/@\d+\.\d+\S*/g, "")
-      .normalize("NFKD").replace(/[\u0300-\u036f]/g, "").normalize("NFC").toLowerCase();
+    const plain = query
+      .replace(/@\d+\.\d+\S*/g, "")
+      .normalize("NFKD")
+      .replace(/[\u0300-\u036f]/g, "")
+      .normalize("NFC")
+      .toLowerCase();
     const unspaced = new RegExp(`(${meta.unspaced}+)`, "u");
     const pairs = (run) => (run.length > 1 ? run.slice(1).map((second, at) => run[at] + second) : run);
     const words = (plain.match(/[\p{L}\p{N}]+/gu) ?? [])
@@ -83,7 +88,8 @@ class SearchIndex {
     for (const [term, ...groups] of (await Promise.all(shards)).flat()) {
       if (term.startsWith(word)) addScores(scores, groups, term === word ? exact : prefix);
     }
-    if (/^[a-z]{3,}s$/.test(word)) await this.#scoreTerm(word.replace(/ies$/, "y").replace(/s$/, ""), singular, meta, scores);
+    if (/^[a-z]{3,}s$/.test(word))
+      await this.#scoreTerm(word.replace(/ies$/, "y").replace(/s$/, ""), singular, meta, scores);
     if (!scores.size && word.length >= 4) {
       const corrections = await this.#corrections([...word], meta);
       await Promise.all(corrections.map((term) => this.#scoreTerm(term, typo, meta, scores)));
@@ -108,7 +114,10 @@ class SearchIndex {
 }
 
 function shardOf(term, meta) {
-  return Math.max(meta.firstTerms.findLastIndex((first) => first <= term), 0);
+  return Math.max(
+    meta.firstTerms.findLastIndex((first) => first <= term),
+    0,
+  );
 }
 
 function addScores(scores, groups, quality) {

@@ -1,5 +1,6 @@
 // The home page's search: the form and the address stay in step, and results replace the catalog.
 "use strict";
+
 {
   const PAGE_SIZE = 18;
   const TYPING_PAUSE_MS = 160;
@@ -7,6 +8,7 @@
   const form = document.querySelector("#search");
   const found = document.querySelector("#found");
   const [status, list, more] = ["[role=status]", "ul", "button"].map((each) => found.querySelector(each));
+  // biome-ignore lint/correctness/noUndeclaredVariables: search-index.js declares it.
   const index = new SearchIndex(form.dataset.index);
   const commonTags = [...form.tag.options].map((option) => option.value);
   const results = () => [...document.querySelectorAll("section:not([hidden]) .card h3 a")];
@@ -78,7 +80,11 @@
     const key = new URLSearchParams(location.hash.slice(1).replaceAll("+", "%2B")).get("artifact");
     const [, kind, publisher, id = key] = key.match(/^([a-z-]+):(?:([a-z0-9][\w./-]*)\/)?([\w.-]+)(?:@.+)?$/) ?? [];
     const path = [kind, publisher?.replaceAll("/", "~"), id].filter(Boolean).join("/");
-    const series = kind && (await fetch(`data/series/${path}.json`).then((response) => response.json()).catch(() => null));
+    const series =
+      kind &&
+      (await fetch(`data/series/${path}.json`)
+        .then((response) => response.json())
+        .catch(() => null));
     const page = series?.versions.find((version) => version.exchange.key === key)?.exchange.detailPath;
     location.replace(page ?? series?.page ?? `./?${new URLSearchParams({ q: id })}`);
   }

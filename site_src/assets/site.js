@@ -1,5 +1,6 @@
 // Small conveniences. Every page is complete without them.
 "use strict";
+
 {
   const root = new URL(document.currentScript.dataset.root, location.href);
 
@@ -15,11 +16,24 @@
     button.setAttribute("aria-live", "polite");
     button.addEventListener("click", async () => {
       const copied = navigator.clipboard.writeText(command.querySelector("code").textContent);
-      button.textContent = await copied.then(() => "Copied", () => "Not copied");
+      button.textContent = await copied.then(
+        () => "Copied",
+        () => "Not copied",
+      );
       setTimeout(() => (button.textContent = "Copy"), 2000);
     });
     command.append(button);
   }
+
+  // The verifier is several megabytes, so nothing of it loads until it is asked for.
+  const verify = document.querySelector("#verify");
+  if (verify) verify.hidden = false;
+  verify?.addEventListener("click", () =>
+    import(new URL(verify.dataset.module, root)).then(
+      (module) => module.verifyDownload(verify),
+      () => (verify.textContent = "The verifier did not load. Reload the page."),
+    ),
+  );
 
   const openLinkedFile = () => document.querySelector(".files > :target > details")?.setAttribute("open", "");
   addEventListener("hashchange", openLinkedFile);
@@ -32,9 +46,10 @@
   }
 
   addEventListener("keydown", (event) => {
-    if (event.key === "/" && !event.ctrlKey && !event.metaKey && !event.target.matches("input, select")) {
+    const search = document.querySelector("[role=search] input");
+    if (search && event.key === "/" && !event.ctrlKey && !event.metaKey && !event.target.matches("input, select")) {
       event.preventDefault();
-      document.querySelector("input[type=search]").focus();
+      search.focus();
     }
   });
 }

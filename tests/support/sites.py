@@ -37,6 +37,11 @@ def serving(site):
             self.directory = str(site)
             return super().translate_path(path.removeprefix(BASE) if path.startswith(BASE) else "/outside")
 
+        def send_head(self):
+            """Tests replace files within a second, which a comparison of dates would miss."""
+            del self.headers["If-Modified-Since"]
+            return super().send_head()
+
         def send_error(self, code, *_):
             self.send_response(code)
             self.send_header("Content-Type", "text/html")

@@ -4,9 +4,12 @@ import argparse
 from pathlib import Path
 
 from acx.cli.common import now
+from acx.cli.output import print_notice
 from acx.cli.registries import add_batch_options, add_registry, print_catalog, workers_for
+from acx.registry.scan import require_registry
 from acx.site.build import build_site
 from acx.site.settings import find_settings
+from acx.site.studio.bundle import Bundle, gather_bundle
 from acx.site.urls import normalise_site_url
 
 
@@ -14,6 +17,12 @@ def add_settings(parser: argparse.ArgumentParser) -> None:
     add_registry(parser)
     parser.add_argument(
         "--config", metavar="FILE", type=Path, help="settings (default: acx.toml beside the registry)"
+    )
+    parser.add_argument(
+        "--no-studio",
+        dest="studio",
+        action="store_false",
+        help="leave out Studio, whose first build needs npm",
     )
 
 
@@ -36,11 +45,19 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> bool:
     settings = find_settings(options.registry, options.config)
     settings = settings._replace(site_url=options.site_url or settings.site_url)
+    require_registry(options.registry)
+    bundle = studio_bundle() if options.studio else None
     catalog = build_site(
-        options.registry, options.out, settings, now(), workers_for(options), force=options.force
+        options.registry, options.out, settings, bundle, now(), workers_for(options), force=options.force
     )
     print_catalog(catalog, "built", options.out, options)
     return True
+
+
+def studio_bundle() -> Bundle:
+    return gather_bundle(
+        lambda: print_notice("fetching Studio's runtime with npm and pip. This happens once.")
+    )
 
 
 def _site_url(text: str) -> str:

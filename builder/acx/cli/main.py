@@ -38,6 +38,7 @@ SECTIONS = {
         "spec": Command("spec", "Check that a cartridge is a clean package.", "agent"),
     },
     "Write and sign": {
+        "builder": Command("builder", "Serve Studio, the browser editor, without a registry."),
         "keygen": Command("keygen", "Make a signing key."),
         **_document_commands("workflow", "workflow", "a workflow"),
         **_document_commands("graph", "agent-graph", "an Agent Graph"),

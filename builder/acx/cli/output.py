@@ -78,10 +78,11 @@ class Progress:
     def __init__(self) -> None:
         self._is_terminal = sys.stderr.isatty()
         self._interval = 0.1 if self._is_terminal else 5
-        self._due = time.monotonic() + max(self._interval, 1)
+        self._due = 0.0
         self._is_showing = False
 
     def report(self, stage: str, done: int, total: int) -> None:
+        self._due = self._due or time.monotonic() + max(self._interval, 1)
         if time.monotonic() >= self._due or (done == total and self._is_showing):
             self._due = time.monotonic() + self._interval
             self._is_showing = self._is_terminal and done < total

@@ -8,7 +8,7 @@ import sys
 import tempfile
 import threading
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from acx.cli.build import add_settings
@@ -26,22 +26,33 @@ BUILD_CRASHED = Rule("build-crashed", "The terminal that runs `acx serve` has th
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add_settings(parser)
-    parser.add_argument("--port", type=int, default=8000, help="the port on 127.0.0.1 (default: 8000)")
+    add_port(parser, 8000)
+
+
+def add_port(parser: argparse.ArgumentParser, default: int) -> None:
+    parser.add_argument(
+        "--port", type=int, default=default, help=f"the port on 127.0.0.1 (default: {default})"
+    )
 
 
 def run(options: argparse.Namespace) -> bool:
     require_registry(options.registry)
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with (
-        tempfile.TemporaryDirectory(prefix="acx-preview-") as folder,
-        _listen(Path(folder), options.port) as server,
-    ):
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        with suppress(KeyboardInterrupt):
-            for settings in _each_change(options):
-                _rebuild(server, options, settings)
-        server.shutdown()
+    with serving(options.port) as server, suppress(KeyboardInterrupt):
+        for settings in _each_change(options):
+            _rebuild(server, options, settings)
     return True
+
+
+@contextmanager
+def serving(port: int) -> Iterator[Preview]:
+    """Serve a new, empty folder, and remove it afterwards."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with tempfile.TemporaryDirectory(prefix="acx-preview-") as folder, _listen(Path(folder), port) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        try:
+            yield server
+        finally:
+            server.shutdown()
 
 
 def _listen(site: Path, port: int) -> Preview:
@@ -85,6 +96,7 @@ def _rebuild(server: Preview, options: argparse.Namespace, settings: Settings) -
         f"--out={server.site}",
     ]
     command += [f"--config={options.config}"] if options.config else []
+    command += [] if options.studio else ["--no-studio"]
     output = subprocess.run(command, stdout=subprocess.PIPE).stdout
     result: JsonObject = (
         json.loads(output)

@@ -11,6 +11,8 @@ from pathlib import Path
 
 from acx.core.instants import Instant
 from acx.core.kinds import KINDS
+from acx.core.trust import NO_TRUST, TrustRegistry
+from acx.files import encode_json
 from acx.registry.catalog import Catalog, load_catalog
 from acx.registry.scan import Scan, scan_registry
 from acx.site import urls
@@ -26,23 +28,50 @@ from acx.site.series import Version, link_catalog, series_of
 from acx.site.series_pages import SeriesStage
 from acx.site.settings import Settings
 from acx.site.staging import SiteFile
+from acx.site.studio.bundle import Bundle
+from acx.site.studio.page import write_studio
 from acx.workers import Workers
 
 
 def build_site(
-    registry: Path, out: Path, settings: Settings, now: Instant, workers: Workers, *, force: bool
+    registry: Path,
+    out: Path,
+    settings: Settings,
+    bundle: Bundle | None,
+    now: Instant,
+    workers: Workers,
+    *,
+    force: bool,
 ) -> Catalog:
     refuse_overlap(out, registry)
     scan, assets = scan_registry(registry), gather_assets(settings)
     with staging_in(out) as staging:
-        renderer = Renderer(
-            staging, settings, {name: path for name, (path, _) in assets.items()}, _kinds_in(scan)
-        )
+        renderer = Renderer(staging, settings, _asset_paths(assets, bundle), _kinds_in(scan))
         catalog = load_catalog(scan, now, workers, on_admitted=ArtifactStage(renderer).stage)
-        files = staging.write_all(assets.values())
-        _write_site(renderer, catalog, now, workers, files)
+        files = staging.write_all([*assets.values(), _trust_file(catalog.trust)])
+        _write_site(renderer, catalog, bundle, now, workers, files)
         publish(staging, files, out, force=force)
     return catalog
+
+
+def build_studio(out: Path, bundle: Bundle) -> None:
+    """Studio alone, with no registry and so no trusted key."""
+    assets = gather_assets(Settings())
+    with staging_in(out) as staging:
+        renderer = Renderer(staging, Settings(), _asset_paths(assets, bundle), [])
+        staging.write_all([*assets.values(), _trust_file(NO_TRUST)])
+        write_studio(renderer, bundle, (), standalone=True)
+        for entry in Path(staging.site).iterdir():
+            entry.rename(out / entry.name)
+
+
+def _asset_paths(assets: dict[str, tuple[str, bytes]], bundle: Bundle | None) -> dict[str, str]:
+    return {name: path for name, (path, _) in assets.items()} | ({"studio": bundle.folder} if bundle else {})
+
+
+def _trust_file(trust: TrustRegistry) -> tuple[str, bytes]:
+    """Written even when empty, so that a browser can tell "no keys" from a file that failed to load."""
+    return urls.TRUST_REGISTRY, encode_json(trust.to_json(), compact=True)
 
 
 def _kinds_in(scan: Scan) -> list[str]:
@@ -51,7 +80,12 @@ def _kinds_in(scan: Scan) -> list[str]:
 
 
 def _write_site(
-    renderer: Renderer, catalog: Catalog, now: Instant, workers: Workers, files: list[SiteFile]
+    renderer: Renderer,
+    catalog: Catalog,
+    bundle: Bundle | None,
+    now: Instant,
+    workers: Workers,
+    files: list[SiteFile],
 ) -> None:
     templates = (ArtifactStage(renderer).stage_template(template) for template in catalog.templates)
     every_series = newest_first(
@@ -69,5 +103,6 @@ def _write_site(
     search_folder, index = search_files(cards, terms)
     files += renderer.staging.write_all(index)
     files += write_lists(renderer, cards, search_folder)
+    files += write_studio(renderer, bundle, every_series) if bundle else ()
     files += write_feeds(renderer, cards, listings, files)
     files += write_inventories(renderer.staging, catalog, listings, files, renderer.settings.site_url)

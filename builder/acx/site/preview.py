@@ -31,6 +31,7 @@ MEDIA_TYPES = {
     ".wasm": "application/wasm",
     ".webp": "image/webp",
     ".xml": "application/xml",
+    ".zip": "application/zip",
 }
 _TOOLS = "/.preview/"
 _WAIT_SECONDS = 25
@@ -43,6 +44,8 @@ class Preview(ThreadingHTTPServer):
     def __init__(self, site: Path, port: int) -> None:
         super().__init__(("127.0.0.1", port), _Handler)
         self.site, self.base = site, "/"
+        self.home, self.is_live = "", True
+        """Where the root leads, and whether pages reload after a build."""
         self.build, self.findings = 0, list[JsonObject]()
         self.changed = threading.Condition()
 
@@ -70,12 +73,19 @@ class _Handler(BaseHTTPRequestHandler):
         elif address.path in {_TOOLS + "preview.js", _TOOLS + "preview.css"}:
             name = address.path.removeprefix(_TOOLS)
             self._send(files("acx.site_src").joinpath("preview", name).read_bytes(), Path(name).suffix)
+        elif address.path == base and self.server.home:
+            self._redirect(base + self.server.home)
         elif address.path.startswith(base):
             self._send_file(unquote(address.path.removeprefix(base)))
         else:
             self._redirect(base)
 
     do_HEAD = do_GET  # noqa: N815
+
+    def do_POST(self) -> None:
+        self._send(b"", ".txt", HTTPStatus.METHOD_NOT_ALLOWED, Allow="GET, HEAD")
+
+    do_PUT = do_PATCH = do_DELETE = do_OPTIONS = do_POST  # noqa: N815
 
     def log_message(self, *_: Any) -> None:
         """Requests would bury the findings in the terminal."""
@@ -97,7 +107,7 @@ class _Handler(BaseHTTPRequestHandler):
         if not (is_site_path(name) and os.path.isfile(file)):
             file, status = site / "404.html", HTTPStatus.NOT_FOUND
         data = file.read_bytes() if file.is_file() else _NO_SITE
-        if file.suffix == ".html":
+        if file.suffix == ".html" and self.server.is_live:
             tools = f'<link rel="stylesheet" href="{_TOOLS}preview.css">'
             tools += f'<script src="{_TOOLS}preview.js" data-build="{build}" defer></script></head>'
             data = data.replace(b"</head>", tools.encode(), 1)

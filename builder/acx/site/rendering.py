@@ -66,7 +66,9 @@ class _Environment(jinja2.Environment):
 
 @lru_cache(maxsize=1)
 def _environment(overrides: Path | None) -> jinja2.Environment:
-    built_in = jinja2.PackageLoader("acx.site_src")
+    built_in = jinja2.ChoiceLoader(
+        [jinja2.PackageLoader(name) for name in ("acx.site_src", "acx.studio_src")]
+    )
     loaders = [jinja2.FileSystemLoader(overrides, encoding="utf-8-sig")] if overrides else []
     environment = _Environment(
         loader=jinja2.ChoiceLoader([*loaders, built_in, jinja2.PrefixLoader({"default": built_in})]),

@@ -7,11 +7,14 @@ from urllib.parse import quote, urlsplit
 from acx.core.formats import is_uri
 from acx.core.kinds import KINDS
 from acx.core.paths import works_on_windows
+from acx.core.trust import TRUST_FILE
 
 TEMPLATE = "template"
 LABELS = {**{name: kind.label for name, kind in KINDS.items()}, TEMPLATE: "template"}
 SECTIONS = {name: f"{label.lower().replace(' ', '-')}s/" for name, label in LABELS.items()}
 EXCHANGE_INDEX = "data/index.json"
+TRUST_REGISTRY = f"data/{TRUST_FILE}"
+STUDIO = "studio/"
 ALL, PUBLISHERS, TAGS = "all/", "publishers/", "tags/"
 
 

@@ -1,0 +1,1 @@
+"""Studio as a site ships it: the Python runtime, our code for it, and the page."""

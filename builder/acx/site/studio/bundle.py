@@ -1,0 +1,96 @@
+"""Studio's files, made once and then kept in the user's cache, so that later builds work offline."""
+
+import hashlib
+import json
+import os
+import zipfile
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from importlib.resources import files
+from importlib.resources.abc import Traversable
+from pathlib import Path
+from typing import NamedTuple
+
+from filelock import FileLock
+from platformdirs import user_cache_path
+
+from acx.files import write_file
+from acx.site import urls
+from acx.site.studio.archives import HAS_BYTECODE, Files, python_archive, unzipped, zipped
+from acx.site.studio.runtime import obtain_runtime
+
+_LOCKS = ("package.json", "package-lock.json", "requirements.lock")
+_PURE_PACKAGES = ("core", "diagram", "editor", "schemas")
+_BOOT_DOWNLOADS = (".wasm", ".zip")
+
+
+class Bundle(NamedTuple):
+    folder: str
+    """Where the modules are. Like the runtime's folder, it is named by its content."""
+    files: Files
+
+
+def gather_bundle(on_fetch: Callable[[], None]) -> Bundle:
+    """`on_fetch` is called before the one step that needs the network."""
+
+    def fetch(pins: Files) -> Files:
+        on_fetch()
+        return obtain_runtime(pins)
+
+    source = dict(_read("", files("acx.studio_src")))
+    pins = {name: data for name, data in source.items() if name in _LOCKS or name.startswith("vendor/")}
+    runtime = _cached("runtime", pins, fetch)
+    vendored = {name: runtime.pop(name) for name in list(runtime) if name.startswith("vendor/")}
+    code = {"acx/__init__.py": files("acx").joinpath("__init__.py").read_bytes()}
+    for package in _PURE_PACKAGES:
+        code |= _read(f"acx/{package}/", files(f"acx.{package}"))
+    ours = {name: data for name, data in source.items() if name.startswith(("modules/", "starters/"))}
+    ours |= vendored | _cached("code", code, lambda code: {"acx.zip": python_archive(code)})
+    # The runtime stands apart, so that visitors keep it in their cache when only our code changes.
+    runtime_folder = f"runtime-{_fingerprint(runtime)[:10]}/"
+    size = sum(len(data) for name, data in (runtime | ours).items() if name.endswith(_BOOT_DOWNLOADS))
+    layout = {"runtime": f"../../{runtime_folder}", "bytes": size}
+    ours["modules/layout.js"] = f"export default {json.dumps(layout)};\n".encode()
+    folder = f"{urls.STUDIO}app-{_fingerprint(ours)[:10]}/"
+    return Bundle(
+        folder,
+        {folder + name: data for name, data in ours.items()}
+        | {urls.STUDIO + runtime_folder + name: data for name, data in runtime.items()},
+    )
+
+
+def _read(prefix: str, folder: Traversable) -> Iterator[tuple[str, bytes]]:
+    for entry in folder.iterdir():
+        if entry.is_file() and entry.name.endswith((".py", ".json", ".js", ".css", ".lock")):
+            yield prefix + entry.name, entry.read_bytes()
+        elif entry.is_dir() and entry.name not in {"__pycache__", "node_modules"}:
+            yield from _read(f"{prefix}{entry.name}/", entry)
+
+
+def _fingerprint(contents: Files) -> str:
+    digest = hashlib.sha256()
+    for name in sorted(contents):
+        digest.update(b"%b\0%d\0" % (name.encode(), len(contents[name])))
+        digest.update(contents[name])
+    return digest.hexdigest()
+
+
+def _cached(name: str, inputs: Files, make: Callable[[Files], Files]) -> Files:
+    """An entry is a zip, whose checksums turn damage into a miss."""
+    recipe = dict(_read("recipe/", files("acx.site.studio")))
+    key = _fingerprint(inputs | {each: recipe[each] for each in ("recipe/archives.py", "recipe/runtime.py")})
+    folder = Path(os.environ.get("ACX_CACHE_DIR") or user_cache_path("acx", appauthor=False), "studio")
+    entry = folder / f"{name}-{'bytecode' if HAS_BYTECODE else 'source'}-{key[:32]}.zip"
+
+    def read() -> Files | None:
+        with suppress(OSError, zipfile.BadZipFile, NotImplementedError, ValueError, EOFError, RuntimeError):
+            return unzipped(entry)
+        return None
+
+    if found := read():
+        return found
+    folder.mkdir(parents=True, exist_ok=True)
+    with FileLock(folder / "lock"):
+        if not (found := read()):
+            write_file(entry, zipped(found := make(inputs), zipfile.ZIP_STORED))
+    return found

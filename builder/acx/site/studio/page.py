@@ -1,0 +1,42 @@
+"""Studio's page, and the data that it reads from its site."""
+
+import json
+from collections.abc import Iterable
+
+from acx.core.kinds import WORKFLOW
+from acx.files import encode_json
+from acx.site import urls
+from acx.site.rendering import Renderer
+from acx.site.series import Series
+from acx.site.staging import SiteFile
+from acx.site.studio.bundle import Bundle
+
+
+def write_studio(
+    renderer: Renderer, bundle: Bundle, every_series: Iterable[Series], *, standalone: bool = False
+) -> list[SiteFile]:
+    """A `standalone` Studio has no Exchange around it to link to."""
+    featured = ((series, series.featured.listing) for series in every_series)
+    workflows = [
+        (listing.about["name"], f"{listing.publisher}/{listing.about['id']}", urls.href(series.data_path))
+        for series, listing in featured
+        if listing.kind == WORKFLOW.name
+    ]
+    starters = [
+        (path.removeprefix(urls.STUDIO), json.loads(data))
+        for path, data in sorted(bundle.files.items())
+        if path.startswith(f"{bundle.folder}starters/")
+    ]
+    modules = sorted(path for path in bundle.files if path.startswith(bundle.folder) and path.endswith(".js"))
+    return [
+        renderer.write_page(
+            urls.STUDIO,
+            "studio.html",
+            starters=starters,
+            modules=modules,
+            licences=next(path for path in bundle.files if path.endswith("/licenses.txt")),
+            standalone=standalone,
+        ),
+        renderer.staging.write(f"{urls.STUDIO}workflows.json", encode_json(workflows, compact=True)),
+        *renderer.staging.write_all(bundle.files.items()),
+    ]

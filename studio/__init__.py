@@ -1,0 +1,1 @@
+"""Studio's page, modules, starters and pinned browser dependencies."""
