@@ -1,12 +1,16 @@
 """Reading and writing files: bounded reads, and writes that land whole or not at all."""
 
 import os
+from collections.abc import Mapping
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 from acx.core import limits
+from acx.core.canonical import bare_hex, digest_of
 from acx.core.findings import LIMIT_EXCEEDED, Finding, RefusedError, Rule
 
 FILE_ERROR = Rule("file-error", "Check the path, its permissions and the free space.")
+WOULD_OVERWRITE = Rule("would-overwrite", "Move that file away, or write to another place.")
 
 
 def file_error(error: OSError, file: str = "") -> Finding:
@@ -29,11 +33,43 @@ def read_file(path: str | Path, limit: int) -> bytes:
     return data
 
 
+def lock_for(folder: Path) -> AbstractContextManager[object]:
+    """Writers of one folder take turns. The lock lives elsewhere, so the folder holds no trace of it."""
+    from tempfile import gettempdir
+
+    from filelock import FileLock
+
+    name = bare_hex(digest_of(os.fsencode(folder.resolve())))[:24]
+    return FileLock(Path(gettempdir(), f"acx-{name}.lock"))
+
+
+def cache_folder() -> Path:
+    from platformdirs import user_cache_path
+
+    return Path(os.environ.get("ACX_CACHE_DIR") or user_cache_path("acx", appauthor=False))
+
+
 def encode_json(value: object, *, compact: bool = False) -> bytes:
     """Indented for files that people read and diff; compact for those that only programs fetch."""
     import orjson
 
     return orjson.dumps(value, option=orjson.OPT_APPEND_NEWLINE | (0 if compact else orjson.OPT_INDENT_2))
+
+
+def write_new(files: Mapping[Path, bytes]) -> None:
+    """Write files that are not there yet, or refuse and write none. The same bytes are no obstacle."""
+
+    def holds(path: Path, data: bytes) -> bool:
+        return path.is_file() and path.stat().st_size == len(data) and path.read_bytes() == data
+
+    taken = [path for path, data in files.items() if os.path.lexists(path) and not holds(path, data)]
+    if taken:
+        raise RefusedError(
+            *(WOULD_OVERWRITE("Another file is already here.", file=str(path)) for path in taken)
+        )
+    for path, data in files.items():
+        if not path.exists():
+            write_file(path, data, overwrite=False)
 
 
 def write_file(path: Path, data: bytes, *, mode: int = 0o666, overwrite: bool = True) -> None:

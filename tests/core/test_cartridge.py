@@ -190,7 +190,7 @@ def test_skills_come_from_signed_files_and_a_level_stays_a_claim():
     examination = verdict_on(
         cartridge(then=f"UPDATE acx_skill SET description='Forged'; {ADD_CREDENTIAL}")
     ).examination
-    assert examination.content.skills[0].front_matter["description"] == "Kneads dough."
+    assert examination.content.skills[0].standard["description"] == "Kneads dough."
     assert examination.card.details["level"] is None
     claim = {"acxLevel": 12, "careerTier": "mid", "verificationState": "unresolved"}
     assert examination.card.details["levelClaim"] == claim

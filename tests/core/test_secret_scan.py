@@ -3,10 +3,8 @@ import pytest
 from acx.core.credentials import redact
 from acx.core.kinds import WORKFLOW
 from acx.core.secret_scan import SecretScan
+from support.credentials import CREDENTIALS, NOISE, PRIVATE_KEY
 from support.documents import DIGEST, TOKEN, codes, workflow
-
-NOISE = TOKEN[4:]
-PRIVATE_KEY = "-----BEGIN OPENSSH " + "PRIVATE KEY-----"
 
 
 def lint(changes, home=""):
@@ -22,45 +20,7 @@ def waiving(rule, at):
     }
 
 
-@pytest.mark.parametrize(
-    "text",
-    [
-        TOKEN,
-        PRIVATE_KEY,
-        "AKIA" + "IOSFODNN7EXAMPLE",
-        f"github_pat_{NOISE}_{NOISE}",
-        f"glpat-{NOISE}",
-        f"xoxb-1234-{NOISE}",
-        f"AIza{NOISE[:35]}",
-        f"sk_live_{NOISE}",
-        f"sk-ant-api03-{NOISE}{NOISE}",
-        f"npm_{NOISE}",
-        f"eyJ{NOISE}.eyJ{NOISE}.{NOISE}",
-        "postgres://app:s3cr3t-Pw@db.example.org/app",
-        "redis://:s3cr3t-Pw@cache",
-        "DB_PASSWORD=correcthorse",
-        "İİİ password\t= 'swordfish'",
-        f'{{"clientSecret": "{NOISE}"}}',
-        f"api-key: {NOISE}",
-        rf"first\n{TOKEN}",
-        f"VAULT_TOKEN=hvs.{NOISE}",
-        f"token = SG.{NOISE}.{NOISE}",
-        "DB_PASSWORD=Summer.Time2024",
-        "DB_PASS=P&ssw0rd2024",
-        'DB_PASSWORD="correct horse battery9"',
-        f"OPENAI_KEY={NOISE}",
-        f"API_KEY_STAGING={NOISE}",
-        f"Authorization: Bearer {NOISE}",
-        f"login --password {NOISE}",
-        rf'-d "{{\"password\":\"{NOISE}\"}}"',
-        f'api_key: str = "{NOISE}"',
-        f'apiKey := "{NOISE}"',
-        f"'secret' => `{NOISE}`",
-        f"https://{NOISE}@example.org",
-        f"postgres://app:my_ab/{NOISE}@db",
-        f"https://hooks.slack.com/services/T01/B02/{NOISE}",
-    ],
-)
+@pytest.mark.parametrize("text", CREDENTIALS)
 def test_a_credential_blocks_and_is_never_echoed(text):
     [finding] = SecretScan().text(f"Sign in.\nUse {text} now")
     assert (finding.code, finding.line) == ("secret", 2)
@@ -87,6 +47,8 @@ def test_a_credential_blocks_and_is_never_echoed(text):
         f"PUBLIC_KEY={NOISE}",
         'api_key="your-api-key"',
         "API_KEY=sk-...",
+        "API_KEY=sk-xxxx",
+        'VERCEL_TOKEN="vca_abc123"',
         "TOKEN=${{ secrets.TOKEN }}",
         "PASSWORD=$DB_PASSWORD",
         'credentials: "same-origin"',

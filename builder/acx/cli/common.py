@@ -17,6 +17,16 @@ def add_json(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print the result as JSON")
 
 
+def add_digest(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--digest", help="reject any artifact but the one with this digest")
+
+
+def positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError("expected a whole number of at least 1")
+    return int(text)
+
+
 def document_format(options: argparse.Namespace) -> DocumentFormat:
     found = KINDS[options.kind].format
     assert found is not None

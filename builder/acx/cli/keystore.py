@@ -17,15 +17,32 @@ PASSPHRASE_VARIABLE = "ACX_KEY_PASSPHRASE"
 
 KEY_EXISTS = Rule("key-exists", "Keep using it, or choose another file with --out.")
 UNUSABLE_KEY = Rule("key-unusable", "Give an Ed25519 private key in PKCS#8 PEM form, as `acx keygen` makes.")
+SHORT_SALT = Rule(
+    "salt-too-short", "Copy your organisation's file again, or delete this one to get a new salt."
+)
 PASSPHRASE = Rule("key-passphrase", f"Type the passphrase at a terminal, or set {PASSPHRASE_VARIABLE}.")
 
 
-def default_key_path() -> Path:
+def config_folder() -> Path:
     from platformdirs import user_config_path
 
-    return (
-        Path(os.environ.get("ACX_CONFIG_DIR") or user_config_path("acx", appauthor=False)) / "signing.key.pem"
-    )
+    return Path(os.environ.get("ACX_CONFIG_DIR") or user_config_path("acx", appauthor=False))
+
+
+def default_key_path() -> Path:
+    return config_folder() / "signing.key.pem"
+
+
+def installation_salt() -> bytes:
+    """The secret that hides which code base a memory record is from (SPEC 7.2). It is made on first use."""
+    path = config_folder() / "installation.salt"
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with suppress(FileExistsError):
+        write_file(path, os.urandom(32).hex().encode() + b"\n", mode=0o600, overwrite=False)
+    salt = read_file(path, limits.MIB).strip()
+    if len(salt) < 64:
+        raise RefusedError(SHORT_SALT("The salt has fewer than 64 characters.", file=str(path)))
+    return salt
 
 
 def public_key_path(path: Path) -> Path:

@@ -25,14 +25,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> bool:
-    form, document = document_format(options), None
-    profile: Profile = "publishable" if options.publish else "draft"
-    try:
-        data = read_file(options.file, limits.JSON_BYTES)
-        document = form.read(data)
-        findings = in_file(options.file, locate(form.lint(document, profile, home=home_folder()), data))
-    except RefusedError as error:
-        findings = in_file(options.file, error.findings)
+    document, findings = lint_file(options)
     if options.json:
         print_json(lint_json(findings, options.kind, document))
     else:
@@ -41,6 +34,17 @@ def run(options: argparse.Namespace) -> bool:
         outcome = "ready to sign" if options.publish else "a valid draft"
         print_line(f"{options.file}: {counted(errors, 'error') if errors else outcome}")
     return not has_errors(findings)
+
+
+def lint_file(options: argparse.Namespace) -> tuple[JsonObject | None, list[Finding]]:
+    form = document_format(options)
+    profile: Profile = "publishable" if options.publish else "draft"
+    try:
+        data = read_file(options.file, limits.JSON_BYTES)
+        document = form.read(data)
+    except RefusedError as error:
+        return None, in_file(options.file, error.findings)
+    return document, in_file(options.file, locate(form.lint(document, profile, home=home_folder()), data))
 
 
 def lint_json(findings: Sequence[Finding], kind: str | None, document: Any) -> JsonObject:

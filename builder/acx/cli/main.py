@@ -32,12 +32,26 @@ def _document_commands(group: str, kind: str, noun: str) -> dict[str, Command]:
 
 
 SECTIONS = {
+    "Find and install": {
+        "search": Command("search", "Search an Exchange."),
+        "install": Command("install", "Verify a cartridge, and install its skills.", "agent"),
+        "outdated": Command("outdated", "List what is installed, with newer versions and withdrawals."),
+        "uninstall": Command("uninstall", "Remove an installed cartridge's skills."),
+        "get": Command("get", "Download and verify an artifact of any kind."),
+    },
     "Check an artifact": {
         "verify": Command("verify", "Verify a cartridge, a workflow or an Agent Graph."),
         "inspect": Command("inspect", "Summarise a cartridge, a workflow or an Agent Graph."),
         "spec": Command("spec", "Check that a cartridge is a clean package.", "agent"),
+        "check": Command("check", "Check that a host can run a cartridge.", "agent"),
+        "ls": Command("ls", "List the cartridges in a folder."),
+        "workflow ready": Command("ready", "Staff a workflow from a folder of cartridges.", "workflow"),
     },
     "Write and sign": {
+        "init": Command("init", "Start an agent, a workflow or an Agent Graph."),
+        "export": Command("export", "Sign a folder of skills as a cartridge."),
+        "strip": Command("strip", "Copy a cartridge without its private SAVE zone.", "agent"),
+        "lance": Command("lance", "Write a cartridge's memory as a Lance dataset.", "agent"),
         "builder": Command("builder", "Serve Studio, the browser editor, without a registry."),
         "keygen": Command("keygen", "Make a signing key."),
         **_document_commands("workflow", "workflow", "a workflow"),
@@ -51,7 +65,8 @@ SECTIONS = {
     },
 }
 COMMANDS = {name: command for section in SECTIONS.values() for name, command in section.items()}
-_ALIASES = {"flow": "workflow", "agent-graph": "graph"}
+_ALIASES = {"flow": "workflow", "agent-graph": "graph", "load": "install", "activate": "install"}
+_ALIASES |= {"doctor": "check", "list": "ls", "cal": "workflow ready"}
 _HELP = {"help", "--help", "-h"}
 
 
@@ -94,9 +109,11 @@ def _dispatch(arguments: list[str]) -> int:
     action = next((each for each in rest if f"{group} {each}" in COMMANDS), None)
     if action:
         rest.remove(action)
-    name = f"{group} {action}" if action else word
+    elif group == "workflow" and any(each.endswith(".json") for each in rest[:1]):
+        action = "ready"
+    name = f"{group} {action}" if action else group
     if name in COMMANDS:
-        return _run(make_parser(name).parse_args(rest))
+        return _run(make_parser(name).parse_intermixed_args(rest))
     is_group = any(each.startswith(f"{group} ") for each in COMMANDS)
     if word in _HELP or (is_group and _HELP.intersection(rest)):
         sys.stdout.write(_usage(f"{group} " if is_group else ""))

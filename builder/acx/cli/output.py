@@ -38,6 +38,14 @@ def print_fields(fields: Mapping[str, object]) -> None:
             print_line(f"{name + ':':<13} {value}")
 
 
+def print_table(rows: Sequence[Sequence[object]]) -> None:
+    """The first row holds the headings."""
+    cells = [[printable(cell) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    for row in cells:
+        print("  ".join(map(str.ljust, row, widths)).rstrip())
+
+
 def findings_json(findings: Sequence[Finding]) -> JsonObject:
     """The reference CLI's lists of sentences, and our structured findings."""
     return {

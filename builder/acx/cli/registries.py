@@ -4,7 +4,7 @@ import argparse
 from collections import Counter
 from pathlib import Path
 
-from acx.cli.common import add_json
+from acx.cli.common import add_json, positive
 from acx.cli.output import Progress, findings_json, print_findings, print_json, print_line
 from acx.core.kinds import KINDS
 from acx.core.wording import counted
@@ -24,7 +24,7 @@ def add_registry(parser: argparse.ArgumentParser) -> None:
 
 def add_batch_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--jobs", metavar="N", type=_positive, help="processes to use (default: one for each core)"
+        "--jobs", metavar="N", type=positive, help="processes to use (default: one for each core)"
     )
     parser.add_argument("--quiet", action="store_true", help="print only warnings and errors")
     add_json(parser)
@@ -40,13 +40,9 @@ def print_catalog(catalog: Catalog, verb: str, path: Path, options: argparse.Nam
         counts = {name: found[name] for name in KINDS} | {"template": len(catalog.templates)}
         print_json({"ok": True, "path": str(path), "counts": counts, **findings_json(catalog.warnings)})
         return
-    print_findings(catalog.warnings, to_stderr=True)
+    print_findings(
+        (each for each in catalog.warnings if each.severity != "note" or not options.quiet), to_stderr=True
+    )
     if not options.quiet:
         kinds = ", ".join(counted(found[name], kind.label) for name, kind in KINDS.items())
         print_line(f"{verb} {path}: {kinds}, {counted(len(catalog.templates), 'template')}")
-
-
-def _positive(text: str) -> int:
-    if not text.isdecimal() or int(text) < 1:
-        raise argparse.ArgumentTypeError("expected a whole number of at least 1")
-    return int(text)

@@ -2,39 +2,24 @@
 
 import argparse
 import os
-from contextlib import suppress
-from datetime import UTC, datetime
 from pathlib import Path
 
 from acx import ed25519
 from acx.cli.common import add_file, add_json, document_format, home_folder
-from acx.cli.keystore import create_key, default_key_path, load_key
-from acx.cli.output import findings_json, print_fields, print_findings, print_json, print_notice
+from acx.cli.output import findings_json, print_fields, print_findings, print_json
+from acx.cli.signing import add_signer, key_path, signing_key, signing_time
 from acx.core import limits
-from acx.core.findings import JsonObject, RefusedError, Rule, has_errors, in_file
-from acx.core.keys import SigningKey
+from acx.core.findings import JsonObject, RefusedError, has_errors, in_file
 from acx.core.kinds import KINDS
 from acx.core.positions import locate
-from acx.core.shapes import check_publisher
 from acx.core.strict_json import read_json
 from acx.core.verify import examine
-from acx.files import encode_json, read_file, write_file
-
-WOULD_OVERWRITE = Rule("would-overwrite", "Move that file away, or choose another with --out.")
+from acx.files import WOULD_OVERWRITE, encode_json, read_file, write_file
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add_file(parser)
-    parser.add_argument(
-        "--publisher",
-        metavar="NAME",
-        required=True,
-        type=_publisher,
-        help="your reverse-DNS name: io.github.you",
-    )
-    parser.add_argument(
-        "--key", metavar="FILE", type=Path, help="a private key (default: yours, made on first use)"
-    )
+    add_signer(parser)
     parser.add_argument(
         "--out", metavar="FILE", type=Path, help="where to write (default: NAME.signed.*.json)"
     )
@@ -52,12 +37,8 @@ def run(options: argparse.Namespace) -> bool:
     out = options.out or Path(
         options.file.removesuffix(kind.suffix).removesuffix(".signed") + ".signed" + kind.suffix
     )
-    key_path = options.key or default_key_path()
-    key = load_key(key_path) if options.key else _default_key(key_path)
-    if os.path.lexists(out):
-        _refuse_to_lose(out, options, document, key)
-    signed_at = datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
-    signed = form.sign(document, key, options.publisher, signed_at)
+    key = signing_key(options, lambda keyid: _refuse_to_lose(out, options, document, keyid))
+    signed = form.sign(document, key, options.publisher, signing_time())
     # Indenting and the signature add to the size, and what we write must be readable.
     read_json(written := encode_json(signed))
     write_file(out, written)
@@ -71,33 +52,20 @@ def run(options: argparse.Namespace) -> bool:
     else:
         print_findings(findings, to_stderr=True)
         name = f"{document['id']}@{document['version']}"
-        print_fields({kind.name: name, **result, "wrote": out, "signing key": key_path})
+        print_fields({kind.name: name, **result, "wrote": out, "signing key": key_path(options)})
     return True
 
 
-def _publisher(name: str) -> str:
-    if findings := check_publisher(name):
-        raise argparse.ArgumentTypeError(findings[0].message)
-    return name
-
-
-def _default_key(path: Path) -> SigningKey:
-    if not os.path.lexists(path):
-        # If another process makes it first, both sign with that one.
-        with suppress(FileExistsError, RefusedError):
-            create_key(path)
-            print_notice(f"made your signing key at {path}. Back it up: later versions need the same key.")
-    return load_key(path)
-
-
-def _refuse_to_lose(out: Path, options: argparse.Namespace, document: JsonObject, key: SigningKey) -> None:
+def _refuse_to_lose(out: Path, options: argparse.Namespace, document: JsonObject, keyid: str | None) -> None:
     """The output may replace the draft itself, or the signer's own earlier signing of the same artifact."""
+    if not os.path.lexists(out):
+        return
     earlier = ed25519.run(examine(KINDS[options.kind], read_file(out, limits.JSON_BYTES), {}))
     if signer := earlier.seal.signer:
         # The default name has no version in it. A name that was chosen may be a published version's.
         members = ("id", "version") if options.out else ("id",)
         is_same = all(earlier.content.get(member) == document[member] for member in members)
-        if is_same and (signer.publisher, signer.keyid) == (options.publisher, key.public.keyid):
+        if is_same and (signer.publisher, signer.keyid) == (options.publisher, keyid):
             return
     elif out.samefile(options.file):
         return

@@ -6,44 +6,66 @@ import os
 from acx import ed25519
 from acx.cli.common import add_file, add_json, now
 from acx.core import limits
-from acx.core.findings import RefusedError, in_file
-from acx.core.kinds import KINDS, kind_by_suffix
+from acx.core.findings import JsonObject, RefusedError, in_file
+from acx.core.kinds import KINDS, Kind, kind_by_suffix
 from acx.core.trust import NO_TRUST, TRUST_FILE, TrustRegistry, read_trust_registry
-from acx.core.verify import Expected, Verdict, as_seen_by, unreadable, verify
+from acx.core.verify import ANYTHING, Accepted, Expected, Verdict, as_seen_by, unreadable, verify
 from acx.files import read_file
 
 
 def add_verdict_options(parser: argparse.ArgumentParser) -> None:
     add_file(parser)
-    parser.add_argument(
-        "--registry", metavar="FILE", help="a trust registry, or a registry folder that has one"
-    )
+    add_trust(parser)
     add_json(parser)
 
 
+def add_trust(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--registry", metavar="FILE", help="a trust registry, or a registry folder that has one"
+    )
+
+
 def verdict_on_file(options: argparse.Namespace, *, digest: str | None = None) -> Verdict:
-    kind = KINDS.get(options.kind)
-    expected = kind or kind_by_suffix(options.file)
     try:
-        trust = NO_TRUST if options.registry is None else _read_trust(options.registry)
-        data = read_file(options.file, expected.max_bytes if expected else limits.CARTRIDGE_BYTES)
+        trust = read_trust(options.registry)
     except RefusedError as error:
         return unreadable(error.findings)
-    verdict = ed25519.run(verify(data, trust, now(), kind=kind, name=options.file, expected=Expected(digest)))
+    return verdict_on_path(options.file, KINDS.get(options.kind), trust, Expected(digest))
+
+
+def verdict_on_path(
+    path: str, kind: Kind | None, trust: TrustRegistry, expected: Expected = ANYTHING
+) -> Verdict:
+    likely = kind or kind_by_suffix(path)
+    try:
+        data = read_file(path, likely.max_bytes if likely else limits.CARTRIDGE_BYTES)
+    except RefusedError as error:
+        return unreadable(error.findings)
+    return verdict_on_bytes(data, path, kind, trust, expected)
+
+
+def verdict_on_bytes(
+    data: bytes, name: str, kind: Kind | None, trust: TrustRegistry, expected: Expected = ANYTHING
+) -> Verdict:
+    verdict = ed25519.run(verify(data, trust, now(), kind=kind, name=name, expected=expected))
     if verdict.standing.trust == "trusted":
         from acx.cli.keystore import default_keyid
 
         verdict = as_seen_by(verdict, default_keyid())
     return verdict._replace(
-        standing=verdict.standing._replace(findings=in_file(options.file, verdict.standing.findings)),
-        examination=verdict.examination._replace(
-            structure=in_file(options.file, verdict.examination.structure)
-        ),
+        standing=verdict.standing._replace(findings=in_file(name, verdict.standing.findings)),
+        examination=verdict.examination._replace(structure=in_file(name, verdict.examination.structure)),
     )
 
 
-def _read_trust(path: str) -> TrustRegistry:
+def origin_of(artifact: Accepted) -> JsonObject:
+    return {"digest": artifact.digest, "keyid": artifact.signer.keyid, "trust": artifact.standing.trust}
+
+
+def read_trust(path: str | None) -> TrustRegistry:
     """Takes a registry's folder too, since other commands' --registry is one."""
+    if path is None:
+        return NO_TRUST
     path = os.path.join(path, TRUST_FILE) if os.path.isdir(path) else path
     try:
         return read_trust_registry(read_file(path, limits.JSON_BYTES))

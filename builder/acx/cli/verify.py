@@ -2,6 +2,7 @@
 
 import argparse
 
+from acx.cli.common import add_digest
 from acx.cli.lint import lint_json
 from acx.cli.output import print_fields, print_findings, print_json, sentence
 from acx.cli.verdicts import add_verdict_options, verdict_on_file
@@ -11,7 +12,7 @@ from acx.core.verify import TRUST_MEANINGS, Verdict
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add_verdict_options(parser)
-    parser.add_argument("--digest", help="reject any artifact but the one with this digest")
+    add_digest(parser)
 
 
 def run(options: argparse.Namespace) -> bool:

@@ -22,8 +22,13 @@ class Coordinate(NamedTuple):
         """What all versions of one artifact share."""
         return self.kind, self.publisher, self.id
 
+    @property
+    def name(self) -> str:
+        """The series, as people type it."""
+        return f"{self.publisher}/{self.id}"
+
     def __str__(self) -> str:
-        return f"{self.publisher}/{self.id}@{self.version}"
+        return f"{self.name}@{self.version}"
 
 
 def precedence(version: str) -> Precedence:

@@ -3,7 +3,7 @@
 import re
 from itertools import pairwise
 
-_FILLER = r"(?i)x{5}|\*{3}|\.\.\.|…|0{10}|(?<![a-z])(?:your|here|placeholder|redacted|xxx)(?![a-z])"
+_FILLER = r"(?i)x{5}|\*{3}|\.\.\.|…|0{10}|(?<![a-z])(?:your|here|placeholder|redacted|xxxx?)(?![a-z])"
 _REFERENCE = (
     r"\$[A-Za-z_{(]|%[\w(]\w*[%)]|%s$|[^<]*<[^>]*>|<|\[|[^{]*\{[^}]*\}|\{\{|[A-Z]+(?:_[A-Z0-9]+)+$"
     r"|[~.]{0,2}/[\w.-]+/|(?i:env|op|vault|file|https?|sha256):"
@@ -11,7 +11,7 @@ _REFERENCE = (
 _STAND_IN = (
     r"(?i)(?:my|some|test|fake|dummy|mock|sample|insert|replace|todo)(?:token|key)?(?![a-z])"
     r"|(?:my|your|the|new|old|db)?[_-]?(?:pass(?:w(?:or)?d)?|secret|token|(?:api[_-]?)?key)$"
-    r"|(?:change[_-]?me|example|(?:abc|secret)123|string|required|optional|none|null|true|false)$"
+    r"|(?:change[_-]?me|example|(?:[a-z]{2,4}[_-])?abc123|secret123|string|required|optional|none|null|true|false)$"
 )
 _CODE = (
     r"[A-Za-z_][\w-]*(?:[(\[]|(?:(?:\??\.|::|->)[A-Za-z_]\w*)+(?:[(\[)!.]|$))"

@@ -157,7 +157,7 @@ def _outline_cartridge(package: "Package") -> Outline:
         parts["capability", f"{capability['taskType']} ({capability['id']})"] = stable(capability)
     for record in package.memory:
         parts["memory", record["id"]] = _flatten(record)
-    for name, data in package.rom.files.items():
+    for name, (data, _) in package.as_installed().items():
         if name in package.documents:
             parts["file", name] = stable(package.documents[name])
         elif len(data) <= _MAX_TEXT_BYTES and (text := file_text(data)) is not None:

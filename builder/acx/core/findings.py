@@ -78,6 +78,14 @@ def count_errors(findings: Iterable[Finding]) -> int:
     return sum(finding.severity == "error" for finding in findings)
 
 
+def overruled(findings: Iterable[Finding], codes: Collection[str]) -> list[Finding]:
+    """The same findings, with those that the user has allowed as warnings."""
+    return [
+        each._replace(severity="warning", remedy="You allowed this.") if each.code in codes else each
+        for each in findings
+    ]
+
+
 def in_file(file: str, findings: Iterable[Finding]) -> list[Finding]:
     return [finding._replace(file=file) for finding in findings]
 

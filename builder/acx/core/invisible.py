@@ -1,7 +1,7 @@
 """Make visible the characters that a model reads and a person does not see."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 _ASCII_CONTROLS = r"\x00-\x08\x0b\x0c\x0e-\x1f\x7f"
 _INVISIBLE = (
@@ -25,7 +25,11 @@ def reveal(text: str, escape: Callable[[str], str] = str) -> str:
     """
     if text.isascii() and text.isprintable():
         return text
-    return _RUN.sub(lambda run: run[0] if _is_ordinary(run) else escape(_marker(run[0])), text)
+    return _RUN.sub(lambda run: run[0] if _is_ordinary(run) else escape(marker(run[0])), text)
+
+
+def hidden_runs(text: str) -> Iterator[re.Match[str]]:
+    return (run for run in _RUN.finditer(text) if not _is_ordinary(run))
 
 
 def _is_ordinary(run: re.Match[str]) -> bool:
@@ -37,7 +41,7 @@ def _is_ordinary(run: re.Match[str]) -> bool:
     return run[0] in _JOINERS and not before.isascii() and not after.isascii()
 
 
-def _marker(run: str) -> str:
+def marker(run: str) -> str:
     spelled = "".join(chr(ord(each) - _TAG_OFFSET) for each in run if "\U000e0020" <= each <= "\U000e007e")
     if spelled:
         return f"⟦hidden text: {spelled}⟧"

@@ -38,6 +38,10 @@ class Kind(NamedTuple):
     def registry_path(self, coordinate: Coordinate) -> str:
         return f"{self.folder}/{coordinate.publisher}/{coordinate.id}/{coordinate.version}{self.path_ending}"
 
+    def file_name(self, coordinate: Coordinate) -> str:
+        """What a download is saved as."""
+        return f"{coordinate.id}-{coordinate.version}{self.suffix}"
+
     def coordinate_at(self, registry_path: str) -> Coordinate:
         series, _, version = registry_path.removesuffix(self.path_ending).partition("/")[2].rpartition("/")
         publisher, _, artifact_id = series.rpartition("/")

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from acx.core.credential_shapes import PRIVATE_KEY
-from acx.core.credentials import ASSIGNMENT, find_credentials, is_secret_member, may_hold_credentials
+from acx.core.credentials import ASSIGNMENT, find_credentials, is_secret_member, may_hold_credentials, redact
 from acx.core.findings import Finding, JsonObject, JsonPath, Rule, capped, quote
 from acx.core.positions import Positions
 
@@ -15,9 +15,10 @@ SECRET = Rule(
 )
 WAIVED = Rule("secret-waived", "Check that the waived text is no real credential.", "warning")
 OWN_HOME = Rule("own-home-path", "Use a path relative to the project.")
+REPOSITORY_NAME = Rule("repository-name", "Say it without the name, so that it holds for any code base.")
 HOME_PATH = Rule("home-path", "Use a path relative to the project.", "warning")
 
-_PATH_START = r"(?<![\w.~-])"
+_PATH_START = r"(?<![\w.~<-])"
 _ANY_HOME = rf"{_PATH_START}(?:/home/|/Users/|[A-Za-z]:\\Users\\)[\w.-]+[/\\]"
 # In an object such as {"name": "DB_PASSWORD", "value": ...}, these take their meaning from the name.
 _VALUE_MEMBERS = {"value", "init", "default"}
@@ -27,24 +28,39 @@ class SecretScan:
     """Scans texts and JSON values, honouring an author's waivers.
 
     `waivers_in` says where waivers go, if the input can have any. `home` is the home folder of the
-    person who is about to sign, if anyone is.
+    person who is about to sign, if anyone is, and `repositories` are the names that their memory keeps back.
     """
 
-    def __init__(self, waivers: Iterable[JsonObject] = (), waivers_in: str = "", home: str = "") -> None:
+    def __init__(
+        self,
+        waivers: Iterable[JsonObject] = (),
+        waivers_in: str = "",
+        home: str = "",
+        repositories: Iterable[str] = (),
+    ) -> None:
         self._reasons = {(waiver["rule"], waiver["at"]): waiver["reason"] for waiver in waivers}
-        self._waivers_in, self._home = waivers_in, home.rstrip("/\\")
+        self._waivers_in = waivers_in
+        self._private: list[tuple[Finding, str, str]] = []
+        if home := home.rstrip("/\\"):
+            self._private.append((OWN_HOME("This text names your home folder."), home, _PATH_START))
+        named = REPOSITORY_NAME("This text names a repository that a memory record belongs to.")
+        self._private += [(named, name, r"(?<![\w-])") for name in repositories]
 
     def text(self, text: str, part: str = "") -> list[Finding]:
         """Scan a file, giving lines and columns."""
-        found = find_credentials(text)
+        found = [(_credential(each.rule), each.rule, each.start) for each in find_credentials(text)]
+        found += [(finding, finding.code, start) for finding, start in self._private_names(text)]
         positions = Positions(text if found else "")
-        placed = ((each.rule, positions.place(SECRET("", part=part), each.start)) for each in found)
+        placed = (
+            (rule, positions.place(finding._replace(part=redact(part)), start))
+            for finding, rule, start in found
+        )
         return capped(self._judge(rule, finding, f"{part}:{finding.line}") for rule, finding in placed)
 
     def value(self, value: Any, serialised: str, part: str = "") -> list[Finding]:
         """Scan each string and member name of `value`. Its JSON text rules most values out at once."""
         has_path = "/home/" in serialised or "Users" in serialised
-        if not self._home and not has_path and not may_hold_credentials(serialised):
+        if not self._private and not has_path and not may_hold_credentials(serialised):
             return []
         return capped(self._walk(value, (), "", part))
 
@@ -54,7 +70,7 @@ class SecretScan:
             if not rules and is_secret_member(name, value):
                 rules = [ASSIGNMENT]
             yield from self._at_path(rules, path, part)
-            yield from self._home_paths(value, path, part)
+            yield from self._names_in_value(value, path, part)
         elif isinstance(value, list):
             for index, item in enumerate(value):
                 yield from self._walk(item, (*path, index), name, part)
@@ -69,11 +85,10 @@ class SecretScan:
 
     def _at_path(self, rules: list[str], path: JsonPath, part: str) -> Iterator[Finding]:
         for rule in dict.fromkeys(rules):
-            finding = SECRET("", path, part=part)
+            finding = _credential(rule)._replace(path=path, part=redact(part))
             yield self._judge(rule, finding, part + finding.pointer)
 
     def _judge(self, rule: str, finding: Finding, place: str) -> Finding:
-        finding = finding._replace(message=f'A credential stands here (rule "{rule}").')
         if rule == PRIVATE_KEY:
             return finding._replace(remedy="Remove the key, and treat it as leaked.")
         if reason := self._reasons.get((rule, place)):
@@ -86,8 +101,20 @@ class SecretScan:
             )
         return finding
 
-    def _home_paths(self, text: str, path: JsonPath, part: str) -> Iterator[Finding]:
-        if self._home and re.search(rf"{_PATH_START}{re.escape(self._home)}(?![\w-]|\.\w)", text):
-            yield OWN_HOME("This text names your home folder.", path, part=part)
-        elif re.search(_ANY_HOME, text):
+    def _private_names(self, text: str) -> Iterator[tuple[Finding, int]]:
+        for finding, name, before in self._private:
+            if name in text:
+                matches = re.finditer(rf"{before}{re.escape(name)}(?![\w-]|\.(?!git\b)\w)", text)
+                yield from ((finding, match.start()) for match in matches)
+
+    def _names_in_value(self, text: str, path: JsonPath, part: str) -> Iterator[Finding]:
+        found = dict.fromkeys(
+            finding._replace(path=path, part=redact(part)) for finding, _ in self._private_names(text)
+        )
+        yield from (self._judge(finding.code, finding, part + finding.pointer) for finding in found)
+        if not found and re.search(_ANY_HOME, text):
             yield HOME_PATH("This text seems to name someone's home folder.", path, part=part)
+
+
+def _credential(rule: str) -> Finding:
+    return SECRET(f'A credential stands here (rule "{rule}").')

@@ -40,7 +40,7 @@ def _cartridge_contents(package: "Package") -> JsonObject:
         "meta": package.rom.meta,
         "romObjects": package.rom.object_count,
         "skills": [
-            {"name": each.name, "description": each.front_matter["description"]} for each in package.skills
+            {"name": each.name, "description": each.standard["description"]} for each in package.skills
         ],
         "memory": dict(sorted(Counter(row["zone"] for row in tables["memory"]).items())),
         "attestations": [{"id": row["att_id"], "type": row["type"]} for row in tables["attestations"]],

@@ -37,13 +37,20 @@ class TrustRegistry(NamedTuple):
     def to_json(self) -> JsonObject:
         return {"schemaVersion": "acx.trust-registry/1", "keys": list(self.entries.values())}
 
+    def with_compromises_of(self, other: "TrustRegistry") -> "TrustRegistry":
+        """Anyone's word that a key is stolen is worth heeding, even if their word for a key is not."""
+        stolen = {keyid: entry for keyid, entry in other.entries.items() if _is_compromised(entry)}
+        return self._replace(entries={**self.entries, **stolen})
+
+    def is_compromised(self, keyid: str) -> bool:
+        return _is_compromised(self.entries.get(keyid, {}))
+
     def doubts(self, signer: Signer, now: Instant) -> list[Finding]:
         """Every reason not to call the signer trusted. An error among them rejects the artifact."""
         entry = self.entries.get(signer.keyid)
         if entry is None:
             return [UNKNOWN_SIGNER("The signature is valid, but nothing proves who holds the key.")]
-        # The reason counts whatever the status says: a half-made edit must not revive a stolen key.
-        if entry.get("revocationReason") == "key-compromise":
+        if _is_compromised(entry):
             return [COMPROMISED("The trust registry says that the signing key was compromised.")]
         if not f"{signer.publisher}/".startswith(entry["publisherId"] + "/"):
             return [OTHER_PUBLISHER(f"The key belongs to {entry['publisherId']}, not {signer.publisher}.")]
@@ -75,6 +82,11 @@ def read_trust_registry(data: bytes) -> TrustRegistry:
     if findings:
         raise RefusedError(*locate(findings, data))
     return TrustRegistry(entries, keys)
+
+
+def _is_compromised(entry: JsonObject) -> bool:
+    """The reason counts whatever the status says: a half-made edit must not revive a stolen key."""
+    return entry.get("revocationReason") == "key-compromise"
 
 
 def _lifecycle_doubts(entry: JsonObject, signed_at: Instant, now: Instant) -> Iterator[Finding]:

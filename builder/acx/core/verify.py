@@ -6,10 +6,10 @@ is cheap enough to repeat on every run.
 """
 
 from collections.abc import Iterator, Sequence
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from acx.core.coordinates import Coordinate
-from acx.core.examination import Examination, KnownKeys, Seal
+from acx.core.examination import Card, Examination, KnownKeys, Seal, Signer
 from acx.core.findings import Finding, RefusedError, Rule, has_errors, quote
 from acx.core.instants import Instant
 from acx.core.keys import Checking
@@ -41,6 +41,19 @@ class Standing(NamedTuple):
     findings: Sequence[Finding]
 
 
+class Accepted(NamedTuple):
+    """An artifact that passed, and so has all that a rejected one may lack."""
+
+    kind: Kind
+    coordinate: Coordinate
+    digest: str
+    signer: Signer
+    card: Card
+    content: Any
+    standing: Standing
+    findings: list[Finding]
+
+
 class Verdict(NamedTuple):
     kind: Kind | None
     examination: Examination
@@ -53,6 +66,14 @@ class Verdict(NamedTuple):
     @property
     def ok(self) -> bool:
         return self.examination.seal.state == "intact" and not has_errors(self.findings)
+
+    def accept(self) -> Accepted:
+        """Raises `RefusedError` unless the verdict is a pass."""
+        kind, (seal, _, digest, card, content), standing = self
+        name = kind and coordinate_of(kind, self.examination)
+        if not (self.ok and kind and name and digest and seal.signer and card):
+            raise RefusedError(*self.findings)
+        return Accepted(kind, name, digest, seal.signer, card, content, standing, self.findings)
 
 
 class Expected(NamedTuple):

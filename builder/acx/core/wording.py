@@ -1,6 +1,7 @@
 """Conditions, durations and counts in plain words."""
 
 import json
+import re
 from typing import Any
 
 from acx.core.findings import JsonObject
@@ -19,6 +20,11 @@ def counted(count: float, noun: str) -> str:
 def capital(text: str) -> str:
     """Unlike `str.capitalize`, this keeps the capitals of "Agent Graph"."""
     return text[:1].upper() + text[1:]
+
+
+def slug(text: str) -> str:
+    """Lowercase words joined by hyphens, in at most 64 characters. It may be empty."""
+    return "-".join(re.findall("[a-z0-9]+", text.lower()))[:64].rstrip("-")
 
 
 def duration(milliseconds: int) -> str:

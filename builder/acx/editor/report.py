@@ -14,7 +14,7 @@ from acx.core.kinds import CARTRIDGE, KINDS, WORKFLOW, Kind, kind_by_suffix
 from acx.core.strict_json import NOT_UTF8, decode_text
 from acx.core.summary import detail_lines, summarise
 from acx.core.trust import TRUST_FILE, read_trust_registry
-from acx.core.verify import TRUST_MEANINGS, Expected, Verdict, coordinate_of, unreadable, verify
+from acx.core.verify import TRUST_MEANINGS, Expected, Verdict, unreadable, verify
 from acx.core.wording import as_text
 from acx.editor.origins import next_version, remix
 from acx.editor.tree import refuse
@@ -38,9 +38,9 @@ def report(data: bytes, name: str, **about: Any) -> Checking[JsonObject]:
 
 def derive(data: bytes, how: str, source: str, **about: Any) -> Checking[JsonObject]:
     """A remix or a new version. The parent is verified here, so no caller can skip that."""
-    verdict, name = yield from _verified(data, **about)
-    parent, digest = verdict.examination.content, verdict.examination.digest
-    assert digest is not None
+    kind, name, digest, _, _, parent, _, _ = (yield from _verdict_on(data, **about)).accept()
+    if not kind.format:
+        raise refuse("A cartridge cannot be edited here.", remedy="Choose a workflow or an Agent Graph.")
     draft = remix(parent, name, digest, source) if how == "remix" else next_version(parent, name)
     return {
         "kind": name.kind,
@@ -52,20 +52,21 @@ def derive(data: bytes, how: str, source: str, **about: Any) -> Checking[JsonObj
 
 def read_pin(data: bytes, **about: Any) -> Checking[JsonObject]:
     """What a graph needs to pin a workflow, from its verified bytes."""
-    verdict, name = yield from _verified(data, **about)
+    workflow = (yield from _verdict_on(data, **about)).accept()
+    name = workflow.coordinate
     if name.kind != WORKFLOW.name:
         raise refuse("Only a workflow can be pinned.", remedy="Choose a workflow.")
     reference = {"publisherId": name.publisher, "id": name.id, "version": name.version}
     return {
-        "reference": reference | {"digest": verdict.examination.digest},
-        "aliases": [alias for _, alias in strings(verdict.examination.content, "participants/*/alias")],
+        "reference": reference | {"digest": workflow.digest},
+        "aliases": [alias for _, alias in strings(workflow.content, "participants/*/alias")],
     }
 
 
 def cartridge_file(data: bytes, name: str) -> Checking[str]:
     """One signed file of a cartridge, for reading."""
     package = (yield from CARTRIDGE.examine(data, {})).content
-    text = file_text(package.rom.files[name])
+    text = file_text(package.as_installed()[name].data)
     if text is None:
         return "This is a binary file."
     more = len(text) - _SHOWN_CHARACTERS
@@ -89,16 +90,6 @@ def _verdict_on(
     kind, coordinate = _named_by(path)
     expected = Expected(digest, coordinate, keyid)
     return (yield from verify(data, registry, Instant(now), kind=kind, name=name, expected=expected))
-
-
-def _verified(data: bytes, **about: Any) -> Checking[tuple[Verdict, Coordinate]]:
-    verdict = yield from _verdict_on(data, **about)
-    name = coordinate_of(verdict.kind, verdict.examination) if verdict.kind and verdict.kind.format else None
-    if not verdict.ok:
-        raise RefusedError(*verdict.findings)
-    if name is None:
-        raise refuse("A cartridge cannot be edited here.", remedy="Choose a workflow or an Agent Graph.")
-    return verdict, name
 
 
 def _named_by(path: str) -> tuple[Kind | None, Coordinate | None]:
@@ -133,6 +124,6 @@ def _contents(verdict: Verdict) -> JsonObject:
         return {"facts": revealed(shown)}
     return {
         "facts": revealed(shown),
-        "files": [(name, reveal(name), len(data)) for name, data in content.rom.files.items()],
+        "files": [(name, reveal(name), len(file.data)) for name, file in content.as_installed().items()],
         "memory": revealed([(record["title"], as_text(record)) for record in content.memory]),
     }

@@ -5,12 +5,14 @@ from typing import Any, NamedTuple
 from markupsafe import Markup
 
 from acx.core.diff import Outline, outline
+from acx.core.kinds import CARTRIDGE
 from acx.registry.admission import Summary
 from acx.registry.templates import Template
 from acx.site import urls
 from acx.site.content import BODIES, Body, Page
 from acx.site.listings import Listing, list_template, template_bundle
 from acx.site.rendering import Renderer
+from acx.site.skill_archives import SkillArchive, write_archives
 from acx.site.staging import SiteFile, Ticket
 
 
@@ -32,6 +34,7 @@ class Staged(NamedTuple):
     keywords: str
     uses: list[str]
     """The ROM digests of the cartridges that it pins."""
+    skills: list[SkillArchive]
 
 
 class ArtifactStage(NamedTuple):
@@ -46,7 +49,13 @@ class ArtifactStage(NamedTuple):
         download = self.renderer.staging.write(urls.download_path(summary.path), data)
         credits = content if isinstance(content, dict) else summary.card.details
         note = credits.get("lineage", {}).get("note")
+        skills = (
+            write_archives(self.renderer.staging, page.path, content.skills)
+            if coordinate.kind == CARTRIDGE.name
+            else []
+        )
         return self._staged(
+            skills,
             body,
             [download],
             Prepared(body.html, credits["authors"], credits.get("homepage"), note, outline(content)),
@@ -61,8 +70,10 @@ class ArtifactStage(NamedTuple):
             for name, data in template.files.items()
         ]
         downloads = self.renderer.staging.write_all([(listing.download.path, bundle), *loose])
-        return listing, self._staged(body, downloads, Prepared(body.html, [], None, None, {}))
+        return listing, self._staged([], body, downloads, Prepared(body.html, [], None, None, {}))
 
-    def _staged(self, body: Body, downloads: list[SiteFile], prepared: Prepared) -> Staged:
+    def _staged(
+        self, skills: list[SkillArchive], body: Body, downloads: list[SiteFile], prepared: Prepared
+    ) -> Staged:
         ticket = self.renderer.staging.set_aside(prepared)
-        return Staged([*downloads, *body.files], ticket, " ".join(body.keywords), list(body.uses))
+        return Staged([*downloads, *body.files], ticket, " ".join(body.keywords), list(body.uses), skills)

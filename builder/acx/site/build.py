@@ -9,6 +9,7 @@
 
 from pathlib import Path
 
+from acx.core.findings import Finding
 from acx.core.instants import Instant
 from acx.core.kinds import KINDS
 from acx.core.trust import NO_TRUST, TrustRegistry
@@ -18,6 +19,7 @@ from acx.registry.scan import Scan, scan_registry
 from acx.site import urls
 from acx.site.artifacts import ArtifactStage
 from acx.site.assets import gather_assets
+from acx.site.clients import choose_offers, write_root_offers
 from acx.site.feeds import write_feeds
 from acx.site.lists import Card, newest_first, write_lists
 from acx.site.manifest import write_inventories
@@ -49,9 +51,9 @@ def build_site(
         renderer = Renderer(staging, settings, _asset_paths(assets, bundle), _kinds_in(scan))
         catalog = load_catalog(scan, now, workers, on_admitted=ArtifactStage(renderer).stage)
         files = staging.write_all([*assets.values(), _trust_file(catalog.trust)])
-        _write_site(renderer, catalog, bundle, now, workers, files)
+        notes = _write_site(renderer, catalog, bundle, now, workers, files)
         publish(staging, files, out, force=force)
-    return catalog
+    return catalog._replace(warnings=catalog.warnings + notes)
 
 
 def build_studio(out: Path, bundle: Bundle) -> None:
@@ -86,13 +88,14 @@ def _write_site(
     now: Instant,
     workers: Workers,
     files: list[SiteFile],
-) -> None:
+) -> list[Finding]:
     templates = (ArtifactStage(renderer).stage_template(template) for template in catalog.templates)
     every_series = newest_first(
         [*link_catalog(catalog, now), *(series_of([Version(*each, {})]) for each in templates)]
     )
+    offers = choose_offers(every_series, renderer.settings)
     cards, terms = [], []
-    results = workers.map("Writing pages", SeriesStage(renderer).write, every_series)
+    results = workers.map("Writing pages", SeriesStage(renderer, offers.plugins).write, every_series)
     for written, series in zip(results, every_series, strict=True):
         files += written.files
         cards.append(Card(series, written.card))
@@ -104,5 +107,7 @@ def _write_site(
     files += renderer.staging.write_all(index)
     files += write_lists(renderer, cards, search_folder)
     files += write_studio(renderer, bundle, every_series) if bundle else ()
+    files += write_root_offers(renderer.staging, offers, renderer.settings, listings, files)
     files += write_feeds(renderer, cards, listings, files)
     files += write_inventories(renderer.staging, catalog, listings, files, renderer.settings.site_url)
+    return offers.findings

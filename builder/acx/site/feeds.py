@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from acx.core.invisible import reveal
 from acx.core.wording import capital
+from acx.files import encode_json
 from acx.site import urls
 from acx.site.listings import Listing
 from acx.site.lists import Card
@@ -34,7 +35,29 @@ def write_feeds(
     }
     # One page answers at every depth, so its links cannot be relative.
     not_found = renderer.write_page("404.html", "404.html", root=urls.base_path(site_url))
-    return [not_found, *renderer.staging.write_all((path, text.encode()) for path, text in texts.items())]
+    catalog = renderer.staging.write(urls.CATALOG, _catalog(cards))
+    return [
+        not_found,
+        catalog,
+        *renderer.staging.write_all((path, text.encode()) for path, text in texts.items()),
+    ]
+
+
+def _catalog(cards: list[Card]) -> bytes:
+    """One small row for each series, for `acx search`."""
+    rows = [
+        {
+            "kind": listing.kind,
+            "coordinate": listing.coordinate,
+            **{name: listing.about[name] for name in ("name", "tags")},
+            "description": excerpt(listing.about["description"], 500),
+            "keywords": staged.keywords[:1000],
+            "trust": listing.trust,
+            "status": listing.status["status"],
+        }
+        for listing, staged, _ in (card.series.featured for card in cards)
+    ]
+    return encode_json({"schemaVersion": "acx-exchange.catalog/1", "series": rows}, compact=True)
 
 
 def _sitemaps(renderer: Renderer, files: list[SiteFile]) -> dict[str, str]:

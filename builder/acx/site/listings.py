@@ -50,6 +50,15 @@ class Listing(NamedTuple):
         return f"{self.publisher}/{about['id']}@{about['version']}" if self.signer else str(about["id"])
 
     @property
+    def name(self) -> str:
+        """Its series, as people type it."""
+        return self.coordinate.partition("@")[0]
+
+    @property
+    def is_withdrawn(self) -> bool:
+        return bool(self.status["status"] == "withdrawn")
+
+    @property
     def key(self) -> str:
         """The reference implementation's name for it, as in `index.html#artifact=KEY`."""
         return f"{self.kind}:{self.coordinate}"
@@ -79,7 +88,7 @@ def list_entry(entry: Entry, now: Instant) -> Listing:
     summary = entry.summary
     coordinate, kind = summary.coordinate, KINDS[summary.coordinate.kind]
     signed = parse_instant(summary.signer.signed_at)
-    filename = f"{coordinate.id}-{coordinate.version}{kind.suffix}"
+    filename = kind.file_name(coordinate)
     return Listing(
         kind.name,
         coordinate.publisher,

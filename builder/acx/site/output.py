@@ -4,22 +4,19 @@ A build works in a hidden folder inside the output, which is on the same disk. O
 is moved into place. Files that no build wrote, or that someone edited, are never removed or replaced.
 """
 
-import hashlib
 import json
 import os
 import shutil
-import tempfile
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from itertools import takewhile
 from pathlib import Path
 
-from filelock import FileLock
-
 from acx.core import limits
 from acx.core.canonical import digest_of
 from acx.core.findings import Finding, RefusedError, Rule
+from acx.files import lock_for
 from acx.site.staging import SiteFile, Staging
 
 OVERLAP = Rule("output-overlaps-registry", "Choose an --out folder that is apart from the registry.")
@@ -42,8 +39,7 @@ def refuse_overlap(out: Path, registry: Path) -> None:
 @contextmanager
 def staging_in(out: Path) -> Iterator[Staging]:
     """Builds into one folder take turns. One that fails leaves no trace."""
-    name = hashlib.sha256(os.fsencode(out.resolve())).hexdigest()[:24]
-    with FileLock(Path(tempfile.gettempdir(), f"acx-build-{name}.lock")):
+    with lock_for(out):
         work = out / _WORK
         if work.is_symlink():
             raise RefusedError(NOT_OURS("A symbolic link is in the way.", file=str(work)))

@@ -9,55 +9,18 @@ Series are numbered in the order of the lists, which also breaks ties between re
 """
 
 import hashlib
-import re
-import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import pairwise
 from typing import Any
 
 from acx.files import encode_json
-from acx.site.listings import Listing
 from acx.site.lists import ROOT, Card
-from acx.site.urls import LABELS
+from acx.site.terms import MAX_TERM_LENGTH, UNSPACED
 
 _SHARD_BYTES = 24_000
 _CARDS_PER_SHARD = 12
 _LETTER_BUCKETS = 32
-_MAX_TERM_LENGTH = 40
-_MAX_KEYWORD_CHARACTERS = 4_000
-# Scripts that are written without spaces. The browser gets this same class from meta.json.
-_UNSPACED = "[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff\U00020000-\U0003134f]"
-
-
-def split_terms(text: str) -> list[str]:
-    """Words without case or accents; overlapping pairs of characters where words have no spaces."""
-    if text.isascii():
-        return re.findall("[a-z0-9]+", text.lower())
-    plain = unicodedata.normalize(
-        "NFC", re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text))
-    ).lower()
-    terms = []
-    for word in re.findall(r"[^\W_]+", plain):
-        for position, run in enumerate([word] if word.isascii() else re.split(f"({_UNSPACED}+)", word)):
-            terms += [run[start : start + 2] for start in range(len(run))] if position % 2 else [run]
-    return [term for term in terms if term]
-
-
-def weigh_terms(listing: Listing, keywords: str) -> dict[str, int]:
-    about = listing.about
-    name = split_terms(about["name"])
-    fields = (
-        (split_terms(f"{LABELS[listing.kind]} {keywords[:_MAX_KEYWORD_CHARACTERS]}"), 1),
-        (split_terms(about["description"]), 2),
-        (split_terms(listing.publisher), 3),
-        (split_terms(" ".join(about["tags"])), 5),
-        (split_terms(about["id"]), 7),
-        # A word counts for more in a short name.
-        (name, 7 + 6 // (len(name) or 1)),
-    )
-    terms = {term[:_MAX_TERM_LENGTH]: weight for words, weight in fields for term in words}
-    return terms | {f"#{tag}": 1 for tag in about["tags"]}
 
 
 def search_files(cards: list[Card], terms: list[dict[str, int]]) -> tuple[str, list[tuple[str, bytes]]]:
@@ -80,8 +43,8 @@ def search_files(cards: list[Card], terms: list[dict[str, int]]) -> tuple[str, l
         "wordBuckets": [name.removeprefix("words/") for name in contents if name.startswith("words/")],
         "letterBuckets": _LETTER_BUCKETS,
         "cardsPerShard": _CARDS_PER_SHARD,
-        "maxTermLength": _MAX_TERM_LENGTH,
-        "unspaced": _UNSPACED,
+        "maxTermLength": MAX_TERM_LENGTH,
+        "unspaced": UNSPACED,
         **_facets(cards),
     }
     encoded = {name: encode_json(value, compact=True) for name, value in contents.items()}

@@ -60,7 +60,7 @@ def series_of(versions: list[Version]) -> Series:
     def drawbacks(version: Version) -> tuple[bool, bool, bool]:
         listing = version.listing
         is_prerelease = listing.signer is not None and not is_stable(listing.about["version"])
-        return listing.status["status"] == "withdrawn", not listing.is_active, is_prerelease
+        return listing.is_withdrawn, not listing.is_active, is_prerelease
 
     return Series(versions, min(versions, key=drawbacks))
 
@@ -133,7 +133,7 @@ class _Linker:
             if name in self.versions
             else "not in this registry"
         )
-        label = str(name) if name.version else f"{name.publisher}/{name.id}"
+        label = str(name) if name.version else name.name
         return Link(label, None, f"{parent['relation']}, {why}", source=parent["source"])
 
 

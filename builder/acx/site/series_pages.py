@@ -11,12 +11,13 @@ from acx.core.findings import JsonObject
 from acx.files import encode_json
 from acx.site import urls
 from acx.site.artifacts import Prepared
+from acx.site.clients import is_offered, marketplace_name, write_version_offer
 from acx.site.listings import Listing
 from acx.site.lists import ROOT, Pagination
 from acx.site.rendering import Renderer, excerpt
-from acx.site.search import weigh_terms
 from acx.site.series import Series
 from acx.site.staging import SiteFile, redeem
+from acx.site.terms import weigh_terms
 
 _VERSIONS_PER_PAGE = 25
 _NEIGHBOURS = 3
@@ -44,6 +45,8 @@ class Release(NamedTuple):
 
 class SeriesStage(NamedTuple):
     renderer: Renderer
+    plugins: dict[str, str]
+    """By page."""
 
     def write(self, series: Series) -> Written:
         featured = series.featured
@@ -52,7 +55,10 @@ class SeriesStage(NamedTuple):
             self.renderer.staging.write(series.data_path, _series_data(series)),
         ]
         card = self.renderer.render("card.html", listing=featured.listing, root=ROOT)
-        return Written(files, card, weigh_terms(featured.listing, featured.staged.keywords))
+        listing = featured.listing
+        return Written(
+            files, card, weigh_terms(listing.kind, listing.publisher, listing.about, featured.staged.keywords)
+        )
 
     def _write_pages(self, series: Series) -> Iterator[SiteFile]:
         """Holds one page of history at a time, so that a long series needs little memory."""
@@ -69,6 +75,8 @@ class SeriesStage(NamedTuple):
                 )
             releases.append(release)
             number = position // _VERSIONS_PER_PAGE + 1
+            plugin = self.plugins.get(version.listing.page)
+            yield from write_version_offer(self.renderer.staging, version, plugin)
             yield self.renderer.write_page(
                 version.listing.page,
                 "version.html",
@@ -76,6 +84,8 @@ class SeriesStage(NamedTuple):
                 links=version.links,
                 prepared=prepared,
                 release=release,
+                has_skills=is_offered(version),
+                plugin=plugin and f"{plugin}@{marketplace_name(self.renderer.settings)}",
                 series=series,
                 history=urls.page_of(series.page, number),
                 nearby=listings[max(position - _NEIGHBOURS, 0) : position + _NEIGHBOURS + 1],

@@ -3,6 +3,7 @@
 import os
 import re
 import tomllib
+from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -26,6 +27,8 @@ class Settings(NamedTuple):
     repository_url: str | None = None
     site_url: str | None = None
     templates: Path | None = None
+    skills: Mapping[str, str] = {}
+    """The cartridge that a skill's name stands for in the root skills index."""
 
 
 def settings_path(registry: Path, named: Path | None) -> Path:
@@ -44,9 +47,9 @@ def _read_settings(path: Path) -> Settings:
         values = _parse(text)
     except RefusedError as error:
         raise RefusedError(*in_file(str(path), error.findings)) from None
-    # Every setting is text, and a TOML date has no JSON form for the schema to look at.
+    # Settings are text, and a TOML date has no JSON form for the schema to look at.
     findings = check_shape("settings", {name: _as_json(value) for name, value in values.items()})
-    misshapen = {finding.path for finding in findings}
+    misshapen = {finding.path[:1] for finding in findings}
     values = {name: value for name, value in values.items() if (name,) not in misshapen}
     findings += _resolve(values, path.parent.resolve())
     if findings:
@@ -64,7 +67,9 @@ def _parse(text: str) -> JsonObject:
 
 
 def _as_json(value: object) -> object:
-    return value if isinstance(value, str) or value in (0, 1, 2) else {}
+    if isinstance(value, dict):
+        return {name: member if isinstance(member, str) else [] for name, member in value.items()}
+    return value if isinstance(value, str) or value in (0, 1, 2) else []
 
 
 def _resolve(values: JsonObject, folder: Path) -> list[Finding]:
@@ -83,6 +88,6 @@ def _resolve(values: JsonObject, folder: Path) -> list[Finding]:
 
 
 def _place(finding: Finding, text: str) -> Finding:
-    name = re.escape(str(finding.path[0])) if finding.path else ""
+    name = re.escape(str(finding.path[-1])) if finding.path else ""
     match = re.search(rf"""(?m)^[ \t\["']*{name}\b""", text)
     return finding._replace(line=text.count("\n", 0, match.start()) + 1) if match else finding

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from http.client import HTTPException
 from pathlib import Path
+from threading import Thread
 from time import monotonic
 from typing import Any, NamedTuple
 from urllib.error import HTTPError
@@ -14,10 +15,15 @@ from acx import __version__
 from acx.core.findings import RefusedError, Rule
 from acx.site.urls import href
 
-UNREADABLE = Rule("site-file-unreadable", "Build or deploy the site again, with every file.")
+UNREADABLE = Rule("site-file-unreadable", "Check the address and the connection, and try again.")
 
-_SILENCE_SECONDS = 30
-_FILE_SECONDS = 600
+NOT_FOUND = Rule(
+    "site-file-missing", "Check the address. If the site is yours, deploy it again with every file."
+)
+
+# A download gets this long to start, and then a second for each stretch that arrives.
+GRACE_SECONDS = 30
+_BYTES_PER_SECOND = 20_000
 
 
 class Folder(NamedTuple):
@@ -30,10 +36,10 @@ class Folder(NamedTuple):
     def read(self, path: str, limit: int) -> bytes:
         """At most `limit` bytes."""
         file = os.path.realpath(self.root / path)
+        if not os.path.lexists(file):
+            raise RefusedError(NOT_FOUND("There is no such file.", file=self.place(path)))
         if file != os.path.join(os.path.realpath(self.root), *path.split("/")) or not os.path.isfile(file):
-            raise RefusedError(
-                UNREADABLE("The file is missing, or is not a plain file.", file=self.place(path))
-            )
+            raise RefusedError(UNREADABLE("This is not a plain file.", file=self.place(path)))
         with open(file, "rb") as stream:
             return stream.read(min(limit, os.path.getsize(file)))
 
@@ -53,19 +59,29 @@ class Deployment(NamedTuple):
         return self.url + href(path)
 
     def read(self, path: str, limit: int) -> bytes:
+        """At most `limit` bytes. A thread reads, since no socket timeout stops a server that drips."""
+        data, start = bytearray(), monotonic()
+        outcome: list[Exception | None] = []
+        reader = Thread(target=lambda: outcome.append(self._receive(path, limit, data)), daemon=True)
+        reader.start()
+        while (
+            not outcome and (left := start + GRACE_SECONDS + len(data) / _BYTES_PER_SECOND - monotonic()) > 0
+        ):
+            reader.join(left)
+        if error := outcome[0] if outcome else TimeoutError("it took too long"):
+            rule = NOT_FOUND if isinstance(error, HTTPError) and error.code in {404, 410} else UNREADABLE
+            raise RefusedError(rule(f"The file cannot be fetched: {error}.", file=self.place(path)))
+        return bytes(data)
+
+    def _receive(self, path: str, limit: int, data: bytearray) -> Exception | None:
         request = Request(self.place(path), headers={"User-Agent": f"acx/{__version__}"})
-        data, deadline = bytearray(), monotonic() + _FILE_SECONDS
         try:
-            with _OPENER.open(request, timeout=_SILENCE_SECONDS) as response:
+            with _OPENER.open(request, timeout=GRACE_SECONDS) as response:
                 while len(data) < limit and (chunk := response.read1(min(limit - len(data), 1 << 20))):
                     data += chunk
-                    if monotonic() > deadline:
-                        raise TimeoutError("it took too long")
         except (OSError, HTTPException, ValueError) as error:
-            raise RefusedError(
-                UNREADABLE(f"The file cannot be fetched: {error}.", file=self.place(path))
-            ) from None
-        return bytes(data)
+            return error
+        return None
 
     def paths(self) -> Iterator[str]:
         """A web server does not say what else it holds."""
@@ -73,7 +89,7 @@ class Deployment(NamedTuple):
 
 
 class _SameOriginRedirects(HTTPRedirectHandler):
-    """The site under audit does not get to send us to other hosts."""
+    """A site does not get to send us to other hosts."""
 
     def redirect_request(self, request: Request, response: Any, code: int, *rest: Any) -> Request | None:
         _, headers, target = rest

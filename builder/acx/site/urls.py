@@ -14,6 +14,9 @@ LABELS = {**{name: kind.label for name, kind in KINDS.items()}, TEMPLATE: "templ
 SECTIONS = {name: f"{label.lower().replace(' ', '-')}s/" for name, label in LABELS.items()}
 EXCHANGE_INDEX = "data/index.json"
 TRUST_REGISTRY = f"data/{TRUST_FILE}"
+CATALOG = "data/catalog.json"
+SKILLS_INDEX = ".well-known/agent-skills/index.json"
+MARKETPLACE = ".claude-plugin/marketplace.json"
 STUDIO = "studio/"
 ALL, PUBLISHERS, TAGS = "all/", "publishers/", "tags/"
 

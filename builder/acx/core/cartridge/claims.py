@@ -32,10 +32,13 @@ def read_level_claim(attestation_id: str, credential: Any) -> LevelClaim:
     return LevelClaim(number(result, "acx:acxLevel"), text(result, "acx:careerTier"), state, references)
 
 
+def capability_id(task_type: str, stack: list[str], domain: str) -> str:
+    return "cap-" + bare_hex(digest_of(f"{task_type}|{','.join(sorted(stack))}|{domain}".encode()))[:16]
+
+
 def check_capability(capability: JsonObject, evidence: dict[str, set[str]]) -> Iterator[Finding]:
     """`evidence` holds the references that the cartridge can resolve, by kind."""
-    identity = f"{capability['taskType']}|{','.join(sorted(capability['stack']))}|{capability['domain']}"
-    derived = "cap-" + bare_hex(digest_of(identity.encode()))[:16]
+    derived = capability_id(capability["taskType"], capability["stack"], capability["domain"])
     if capability["id"] != derived:
         yield CAPABILITY_ID(f"The id should be {derived}.", ("id",))
     for path, cited in objects(capability, "evidenceRefs/*"):

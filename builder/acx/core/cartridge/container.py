@@ -51,18 +51,20 @@ class Container(NamedTuple):
 def open_container(data: bytes) -> Container:
     """Read every known table, or raise `RefusedError`."""
     _check_header(data)
-    if data[18:20] == b"\2\2":
-        # A closed write-ahead database is complete, but SQLite cannot open that mode in memory.
-        data = data[:18] + b"\1\1" + data[20:]
     try:
         with closing(sqlite3.connect(":memory:", isolation_level=None)) as db:
-            db.deserialize(data)
+            db.deserialize(in_memory_form(data))
             _restrain(db)
             return _read_tables(db)
     except (sqlite3.Error, UnicodeDecodeError, MemoryError) as error:
         if str(error) == "interrupted":
             raise RefusedError(LIMIT_EXCEEDED("Reading the database takes too many steps.")) from None
         raise RefusedError(DAMAGED(f"SQLite cannot read the file: {quote(str(error))}.")) from None
+
+
+def in_memory_form(data: bytes) -> bytes:
+    """A closed write-ahead database is complete, but SQLite cannot open that mode in memory."""
+    return data[:18] + b"\1\1" + data[20:] if data[18:20] == b"\2\2" else data
 
 
 def _check_header(data: bytes) -> None:

@@ -7,7 +7,7 @@ from acx.core import limits
 from acx.core.cartridge.claims import LevelClaim, check_capability, read_level_claim
 from acx.core.cartridge.container import Container, Row
 from acx.core.cartridge.rom import Rom
-from acx.core.cartridge.skills import Skill, read_skills
+from acx.core.cartridge.skills import RESTORE_LIST, SKILLS, Skill, SkillFile, read_skills
 from acx.core.findings import Finding, JsonObject, RefusedError, Rule, in_part, quote
 from acx.core.shapes import check_shape, read_shaped
 from acx.core.strict_json import read_json
@@ -28,7 +28,7 @@ _REQUIRED = {
     HARNESS: "harness",
     LOOP_POLICY: "loop-policy",
 }
-_OPTIONAL = {SKILLSET: "skillset", SCAN_WAIVERS: "scan-waivers"}
+_OPTIONAL = {SKILLSET: "skillset", SCAN_WAIVERS: "scan-waivers", RESTORE_LIST: "restore-list"}
 _JSON_KEYS = {"acx.embedding_engine", "acx.authors", "acx.tags"}
 
 
@@ -44,12 +44,28 @@ class Package(NamedTuple):
     memory: list[JsonObject]
     levels: list[LevelClaim]
 
+    @property
+    def waivers(self) -> list[JsonObject]:
+        return list(self.documents.get(SCAN_WAIVERS, {}).get("waivers", ()))
+
+    def as_installed(self) -> dict[str, SkillFile]:
+        """Every signed file, with each skill's as an install writes them. This is what readers are shown."""
+        read = {skill.name for skill in self.skills}
+        files = {
+            name: SkillFile(data)
+            for name, data in self.rom.files.items()
+            if not name.startswith(SKILLS) or name.split("/")[2] not in read
+        }
+        return files | {
+            skill.folder + name: file for skill in self.skills for name, file in skill.files.items()
+        }
+
 
 def read_package(container: Container, rom: Rom) -> tuple[Package, list[Finding]]:
     reader = _Reader()
     meta = reader.meta(rom.meta)
     documents = reader.documents(rom.files)
-    skills, skill_findings = read_skills(rom.files)
+    skills, skill_findings = read_skills(rom.files, documents.get(RESTORE_LIST, {}))
     memory = reader.memory(container.tables["memory"], rom)
     levels = reader.levels(container.tables["attestations"])
     evidence = {

@@ -7,6 +7,7 @@ from struct import unpack_from
 from acx.core import limits
 from acx.core.cartridge.package import DISAGREEMENT, SCAN_WAIVERS, Package
 from acx.core.cartridge.rom import SAVE_KEY_PREFIX, Rom
+from acx.core.cartridge.scanning import find_secrets
 from acx.core.credentials import find_known_shapes
 from acx.core.findings import TOO_MANY, Finding, Rule, capped, has_errors, in_part, quote
 from acx.core.secret_scan import SECRET, SecretScan
@@ -20,7 +21,7 @@ def check_publishable(package: Package, data: bytes) -> list[Finding]:
     """Call this for a cartridge whose examination found no error."""
     findings = [
         *_check_name(package),
-        *_find_save_data(package),
+        *find_save_data(package),
         *_find_hidden_data(package, data),
         *_scan(package, data),
     ]
@@ -38,7 +39,7 @@ def _check_name(package: Package) -> Iterator[Finding]:
         )
 
 
-def _find_save_data(package: Package) -> Iterator[Finding]:
+def find_save_data(package: Package) -> Iterator[Finding]:
     tables, rom = package.container.tables, package.rom
     counts = {
         "sqlar": sum(row["name"] not in rom.files for row in tables["sqlar"]),
@@ -84,18 +85,11 @@ def _free_space(data: bytes, page_size: int, trunk: int) -> Iterator[bytes]:
 
 
 def _scan(package: Package, data: bytes) -> list[Finding]:
-    rom = package.rom
-    scan = SecretScan(package.documents.get(SCAN_WAIVERS, {}).get("waivers", ()), SCAN_WAIVERS)
-    findings = scan.text("\n".join(rom.files), "sqlar") + scan.value(package.meta, str(rom.meta), "cartridge")
-    for name, content in rom.files.items():
-        findings += scan.text(content.decode(errors="replace"), name)
-    for source, records in (("memory", package.memory), ("capability", package.capabilities)):
-        for record in records:
-            findings += scan.value(record, str(record), f"{source}:{record['id']}")
+    findings = capped(find_secrets(package, SecretScan(package.waivers, SCAN_WAIVERS)))
     # Anyone can rewrite an attestation, so no waiver speaks for one.
     for row in package.container.tables["attestations"]:
         findings += SecretScan().value(row, str(row), f"attestation:{row['att_id']}")
-    return findings if has_errors(findings) else findings + _scan_raw_bytes(rom, data)
+    return findings if has_errors(findings) else findings + _scan_raw_bytes(package.rom, data)
 
 
 def _scan_raw_bytes(rom: Rom, data: bytes) -> list[Finding]:

@@ -14,10 +14,10 @@ NOT_SIGNED = Rule("content-not-signed", GET_ORIGINAL)
 STALE_COPY = Rule("unsigned-copy-differs", GET_ORIGINAL)
 
 SAVE_KEY_PREFIX = "acx.save_"
-_DIGEST_KEY = "acx.rom_manifest_hash"
+DIGEST_KEY = "acx.rom_manifest_hash"
 # Writers leave these unsigned, so each may say only what we would assume without it.
 _FIXED_KEYS = {
-    _DIGEST_KEY: "sha256:[0-9a-f]{64}",
+    DIGEST_KEY: "sha256:[0-9a-f]{64}",
     "acx.vec0_format": "[0-9]{1,3}",
     "acx.package_spec": r"rom/package-spec\.json",
     "acx.lance_schema": r"rom/schema/lance-memory\.json",
@@ -39,6 +39,10 @@ class Rom(NamedTuple):
     capabilities: dict[str, str]
 
 
+def meta_oid(key: str, value: str) -> str:
+    return digest_of(canonical({"key": key, "value": value}))
+
+
 def read_rom(container: Container, files: dict[str, bytes]) -> tuple[Rom, list[Finding]]:
     """Return the ROM, and each way in which the cartridge departs from its own manifest."""
     tables = container.tables
@@ -47,7 +51,7 @@ def read_rom(container: Container, files: dict[str, bytes]) -> tuple[Rom, list[F
     capabilities = {row["id"]: row["json"] for row in tables["capabilities"]}
     files = {name: content for name, content in files.items() if name.startswith("rom/")}
     live = {
-        **{f"cartridge:{key}": digest_of(canonical({"key": key, "value": meta[key]})) for key in meta},
+        **{f"cartridge:{key}": meta_oid(key, value) for key, value in meta.items()},
         **{f"memory:{name}": digest_of(payload.encode()) for name, payload in memory.items()},
         **{f"capability:{name}": digest_of(record.encode()) for name, record in capabilities.items()},
         **{name: digest_of(content) for name, content in files.items()},
@@ -77,7 +81,7 @@ def read_rom(container: Container, files: dict[str, bytes]) -> tuple[Rom, list[F
         {name: memory[name] for name in sorted(memory) if f"memory:{name}" in covered},
         {name: capabilities[name] for name in sorted(capabilities) if f"capability:{name}" in covered},
     )
-    return rom, findings or list(_check_copies(container, live, meta.get(_DIGEST_KEY), rom))
+    return rom, findings or list(_check_copies(container, live, meta.get(DIGEST_KEY), rom))
 
 
 def _may_be_unsigned(reference: str, meta: dict[str, str]) -> bool:
@@ -105,7 +109,7 @@ def _check_copies(
     """Other readers trust the unsigned copies of hashes and sizes, so a false one is tampering."""
     tables = container.tables
     if recorded != rom.digest and (recorded or tables["signatures"]):
-        yield STALE_COPY(f"The recorded ROM digest is not {rom.digest}.", part=f"cartridge:{_DIGEST_KEY}")
+        yield STALE_COPY(f"The recorded ROM digest is not {rom.digest}.", part=f"cartridge:{DIGEST_KEY}")
     for table, source, column in (
         ("memory", "memory", "oid"),
         ("capabilities", "capability", "content_hash"),

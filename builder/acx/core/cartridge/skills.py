@@ -1,100 +1,110 @@
-"""Skills, derived from their signed SKILL.md files and never from the unsigned index (SPEC 5)."""
+"""Skills as an install writes them, derived from signed files and never from the unsigned index (SPEC 5).
 
-import re
+Real skills hold what the standard cannot store: names such as `__init__.py`, executable bits, and
+a host's own front matter. The signed restore list gives these back.
+"""
+
+from collections import defaultdict
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import yaml
-
-from acx.core import limits
-from acx.core.findings import LIMIT_EXCEEDED, Finding, JsonObject, RefusedError, Rule, in_part, quote
-from acx.core.shapes import check_shape
+from acx.core.cartridge.front_matter import FrontMatter, read_front_matter, standard_form
+from acx.core.findings import Finding, JsonObject, RefusedError, Rule, in_part, quote
+from acx.core.paths import UNSAFE_PATH, find_collisions, is_installable
 from acx.core.strict_json import decode_text
 
-FRONT_MATTER = Rule(
-    "skill-front-matter", "Start with name and description between --- lines. Quote any colon."
-)
 SKILL_FOLDER = Rule("skill-folder", "Keep each skill in rom/skills/<name>/, with a SKILL.md of that name.")
+BAD_RESTORE = Rule("restore-list", "Export the cartridge again.")
 
 SKILLS = "rom/skills/"
-_FRONT_MATTER = r"(?s)(---[ \t]*\r?\n(?:.*?\n)??)---[ \t]*(?:\r?\n|\Z)"
-# libyaml is ten times faster, and absent in a browser. Only its event stream is used.
-_PARSER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+SKILL_FILE = "SKILL.md"
+RESTORE_LIST = "rom/manifest/restore.json"
+
+
+class SkillFile(NamedTuple):
+    data: bytes
+    is_executable: bool = False
 
 
 class Skill(NamedTuple):
-    name: str
-    front_matter: JsonObject
-    header: str
-    """The front matter as it was written."""
+    standard: JsonObject
+    """The front matter that is stored, which keeps to the standard."""
+    front_matter: FrontMatter
+    """The front matter that is installed."""
     body: str
+    files: dict[str, SkillFile]
+    """By their paths inside the installed folder."""
+
+    @property
+    def name(self) -> str:
+        return str(self.standard["name"])
 
     @property
     def folder(self) -> str:
         return f"{SKILLS}{self.name}/"
 
 
-def read_skills(files: dict[str, bytes]) -> tuple[list[Skill], list[Finding]]:
-    skills, findings = [], []
-    folders = {name.removeprefix(SKILLS).partition("/")[0] for name in files if name.startswith(SKILLS)}
+def read_skills(files: dict[str, bytes], restore: JsonObject) -> tuple[list[Skill], list[Finding]]:
+    folders: dict[str, list[str]] = defaultdict(list)
+    for stored in files:
+        if stored.startswith(SKILLS):
+            folders[stored.removeprefix(SKILLS).partition("/")[0]].append(stored)
+    restored = restore.get("files", {})
+    skills, findings = [], in_part(RESTORE_LIST, _check_entries(restored, files))
     for folder in sorted(folders):
-        path = f"{SKILLS}{folder}/SKILL.md"
+        path = f"{SKILLS}{folder}/{SKILL_FILE}"
         try:
             if path not in files:
                 raise RefusedError(SKILL_FOLDER("The skill has no such file."))
-            skill = read_skill(files[path])
-            if skill.name != folder:
-                raise RefusedError(SKILL_FOLDER(f"The skill calls itself {quote(skill.name)}.", ("name",)))
-            skills.append(skill)
+            skill = _read_skill(files[path], folder, restored.get(path, {}).get("frontMatter"))
+            skills.append(_with_files(skill, folders[folder], files, restored))
         except RefusedError as error:
             findings += in_part(path, error.findings)
     return skills, findings
 
 
-def read_skill(data: bytes) -> Skill:
+def _check_entries(restored: JsonObject, files: dict[str, bytes]) -> Iterator[Finding]:
+    for stored, entry in restored.items():
+        is_skill_file = stored.count("/") == 3 and stored.endswith(f"/{SKILL_FILE}")
+        if stored not in files or not stored.startswith(SKILLS):
+            yield BAD_RESTORE("No skill has this file.", ("files", stored))
+        elif ("name" if is_skill_file else "frontMatter") in entry:
+            yield BAD_RESTORE("Only a SKILL.md has front matter, and it keeps its name.", ("files", stored))
+
+
+def _read_skill(data: bytes, folder: str, header: str | None) -> Skill:
     text = decode_text(data)
-    match = re.match(_FRONT_MATTER, text)
-    if not match:
-        raise RefusedError(FRONT_MATTER("The file has no front matter.")._replace(line=1, column=1))
-    if len(match[1].encode()) > limits.FRONT_MATTER_BYTES:
-        raise RefusedError(LIMIT_EXCEEDED(f"The front matter is over {limits.FRONT_MATTER_BYTES:,} bytes."))
-    try:
-        events = yaml.parse(match[1], _PARSER)
-        front_matter = _read_value(
-            next(each for each in events if isinstance(each, yaml.NodeEvent)), events, 0
-        )
-        if any(isinstance(each, yaml.NodeEvent) for each in events):
-            raise RefusedError(FRONT_MATTER("The front matter holds a second YAML document."))
-    except yaml.YAMLError as error:
-        finding = FRONT_MATTER("The front matter is not valid YAML.")
-        raise RefusedError(_at_mark(finding, getattr(error, "problem_mark", None))) from None
-    if findings := check_shape("skill", front_matter):
-        raise RefusedError(*(_at_key(finding, match[1]) for finding in findings))
-    return Skill(front_matter["name"], front_matter, match[1], text[match.end() :])
+    stored = read_front_matter(text)
+    if findings := stored.departures():
+        raise RefusedError(*findings)
+    if stored.values["name"] != folder:
+        raise RefusedError(SKILL_FOLDER(f"The skill calls itself {quote(stored.values['name'])}.", ("name",)))
+    body = text.removeprefix(stored.header)
+    if header is None:
+        return Skill(stored.values, stored, body, {SKILL_FILE: SkillFile(data)})
+    # The stored header may say nothing that the installed one does not, so readers need see only one.
+    written = read_front_matter(header + body)
+    if written.header != header or standard_form(written, folder).header != stored.header:
+        raise RefusedError(BAD_RESTORE("The front matter to restore is not that of this skill."))
+    return Skill(stored.values, written, body, {SKILL_FILE: SkillFile((header + body).encode())})
 
 
-def _read_value(event: Any, events: Iterator[Any], depth: int) -> Any:
-    """Build plain data from YAML events: scalars stay text, and no tag is ever constructed."""
-    if isinstance(event, yaml.ScalarEvent) and not re.search("[\ud800-\udfff]", event.value):
-        return event.value
-    if depth > 10 or not isinstance(event, yaml.CollectionStartEvent):
-        message = "The front matter uses an alias, deep nesting or half of a character."
-        raise RefusedError(_at_mark(FRONT_MATTER(message), event.start_mark))
-    items = []
-    while not isinstance(child := next(events), yaml.CollectionEndEvent):
-        items.append(_read_value(child, events, depth + 1))
-    if isinstance(event, yaml.SequenceStartEvent):
-        return items
-    names = items[::2]
-    if not all(isinstance(name, str) for name in names) or len(set(names)) != len(names):
-        raise RefusedError(_at_mark(FRONT_MATTER("A key is repeated, or is not text."), event.start_mark))
-    return dict(zip(names, items[1::2], strict=True))
-
-
-def _at_key(finding: Finding, source: str) -> Finding:
-    key = re.search(rf"(?m)^{re.escape(str(finding.path[0]))}\s*:", source) if finding.path else None
-    return finding._replace(line=source.count("\n", 0, key.start() if key else 0) + 1, column=1)
-
-
-def _at_mark(finding: Finding, mark: Any) -> Finding:
-    return finding._replace(line=mark.line + 1, column=mark.column + 1) if mark else finding
+def _with_files(
+    skill: Skill, stored_names: list[str], files: dict[str, bytes], restored: JsonObject
+) -> Skill:
+    installed, findings = {}, []
+    for stored in stored_names:
+        entry, own_name = restored.get(stored, {}), stored.removeprefix(skill.folder)
+        name = entry.get("name", own_name)
+        # A stored name that is unsafe has been reported with the archive's.
+        if name in installed or ("name" in entry and not is_installable(name)):
+            findings.append(
+                UNSAFE_PATH(f"{quote(name)} is taken, or cannot be written safely on every disk.")
+            )
+        data = skill.files[SKILL_FILE].data if own_name == SKILL_FILE else files[stored]
+        installed[name] = SkillFile(data, "executable" in entry)
+    if restored:
+        findings += [finding for _, finding in find_collisions(installed)]
+    if findings:
+        raise RefusedError(*findings)
+    return skill._replace(files=dict(sorted(installed.items())))

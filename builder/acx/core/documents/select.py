@@ -4,6 +4,7 @@ The schema reports what has the wrong shape. These helpers pass over it, so the 
 still run and an author sees every finding at once.
 """
 
+from collections.abc import Iterator
 from typing import Any
 
 from acx.core.findings import JsonObject, JsonPath
@@ -33,6 +34,16 @@ def strings(value: Any, pattern: str, at: JsonPath = ()) -> list[tuple[JsonPath,
 
 def objects(value: Any, pattern: str, at: JsonPath = ()) -> list[tuple[JsonPath, JsonObject]]:
     return [found for found in _select(value, pattern, at) if type(found[1]) is dict]
+
+
+def every_string(value: Any, at: JsonPath = ()) -> Iterator[tuple[JsonPath, str]]:
+    """Each string at any depth, member names included."""
+    if isinstance(value, str):
+        yield at, value
+    elif isinstance(value, dict | list):
+        for step, member in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from every_string(step, (*at, step))
+            yield from every_string(member, (*at, step))
 
 
 def listed(value: JsonObject, member: str) -> list[str]:

@@ -1,7 +1,7 @@
 """The content of a cartridge's or a template's page: instructions to read, and every file."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from functools import partial
 from typing import NamedTuple
 from urllib.parse import unquote
@@ -10,13 +10,15 @@ from markupsafe import Markup
 
 from acx.core import limits
 from acx.core.cartridge.claims import describe_claims
-from acx.core.cartridge.package import HARNESS, LOOP_POLICY, SCAN_WAIVERS, SKILLSET, Package
+from acx.core.cartridge.package import HARNESS, LOOP_POLICY, SKILLSET, Package
+from acx.core.cartridge.skills import SkillFile
 from acx.core.diff import file_text
 from acx.registry.templates import Template
 from acx.site.content.body import Body, Page
 from acx.site.content.code import Highlighter
 from acx.site.content.markdown import render_markdown
 from acx.site.staging import SiteFile
+from acx.site.urls import href
 
 _INLINE_BYTES = 48_000
 _READABLE_BYTES = 4 * limits.MIB
@@ -42,16 +44,17 @@ class ListedFile(NamedTuple):
     name: str
     size: int
     is_script: bool
+    is_executable: bool
     source: Markup | None = None
     link: str | None = None
     """Its own page, when the source would make this one too heavy."""
 
 
 def cartridge_body(page: Page, package: Package) -> Body:
-    rom, documents, code = package.rom, package.documents, Highlighter()
-    files, pages = _list_files(page, rom.files, code, plain=set(documents))
+    installed, documents, code = package.as_installed(), package.documents, Highlighter()
+    files, pages = _list_files(page, installed, code, plain=set(documents))
     skills = [
-        (skill, render_markdown(skill.body, partial(_file_link, rom.files, skill.folder), code))
+        (skill, render_markdown(skill.body, partial(_file_link, installed, skill.folder), code))
         for skill in package.skills
     ]
     html = page.render(
@@ -62,10 +65,10 @@ def cartridge_body(page: Page, package: Package) -> Body:
         claims=describe_claims(package.capabilities, package.levels),
         harness=documents[HARNESS],
         policy=documents[LOOP_POLICY],
-        waivers=documents.get(SCAN_WAIVERS, {}).get("waivers", []),
+        waivers=package.waivers,
         memory_tags=Counter(tag for record in package.memory for tag in record["tags"]).most_common(12),
     )
-    keywords = [f"{skill.name} {skill.front_matter['description']}" for skill in package.skills]
+    keywords = [f"{skill.name} {skill.standard['description']}" for skill in package.skills]
     keywords[:0] = [capability["taskType"] for capability in package.capabilities]
     pins = [reference["romDigest"] for reference in documents.get(SKILLSET, {}).get("references", ())]
     return Body(html, keywords, pins, pages)
@@ -73,29 +76,34 @@ def cartridge_body(page: Page, package: Package) -> Body:
 
 def template_body(page: Page, template: Template) -> Body:
     code = Highlighter()
-    files, pages = _list_files(page, template.files, code, plain=set())
+    files, pages = _list_files(
+        page, {name: SkillFile(data) for name, data in template.files.items()}, code, plain=set()
+    )
     readme = template.files.get("README.md", b"").decode("utf-8-sig")
     html = render_markdown(readme, partial(_file_link, template.files, ""), code)
     return Body(page.render("template.html", readme=html, files=files), files=pages)
 
 
-def _file_link(files: Mapping[str, bytes], folder: str, target: str) -> str | None:
+def _file_link(files: Collection[str], folder: str, target: str) -> str | None:
     """Only a target that is just a file's name: anything more in it is text that a reader should see."""
     name = folder + unquote(target).removeprefix("./")
-    return f"#file-{name}" if name in files else None
+    return f"#file-{href(name)}" if name in files else None
 
 
 def _list_files(
-    page: Page, files: Mapping[str, bytes], code: Highlighter, *, plain: set[str]
+    page: Page, files: Mapping[str, SkillFile], code: Highlighter, *, plain: set[str]
 ) -> tuple[list[ListedFile], list[SiteFile]]:
     """Scripts come first, so they are the last to be moved to pages of their own."""
-    listed = [ListedFile(name, len(data), _is_script(name, data)) for name, data in files.items()]
+    listed = [
+        ListedFile(name, len(data), is_executable or _is_script(name, data), is_executable)
+        for name, (data, is_executable) in files.items()
+    ]
     listed.sort(key=lambda file: (not file.is_script, file.name))
     pages, room = [], _INLINE_BYTES
     for position, file in enumerate(listed):
         if file.size > _READABLE_BYTES:
             continue
-        data = files[file.name]
+        data = files[file.name].data
         text = data.decode(errors="backslashreplace") if file.is_script else file_text(data)
         if text is None:
             continue

@@ -2,22 +2,20 @@
 
 import hashlib
 import json
-import os
 import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from importlib.resources import files
 from importlib.resources.abc import Traversable
-from pathlib import Path
 from typing import NamedTuple
 
 from filelock import FileLock
-from platformdirs import user_cache_path
 
-from acx.files import write_file
+from acx.files import cache_folder, write_file
 from acx.site import urls
-from acx.site.studio.archives import HAS_BYTECODE, Files, python_archive, unzipped, zipped
+from acx.site.studio.archives import HAS_BYTECODE, Files, python_archive
 from acx.site.studio.runtime import obtain_runtime
+from acx.site.zips import unzipped, zipped
 
 _LOCKS = ("package.json", "package-lock.json", "requirements.lock")
 _PURE_PACKAGES = ("core", "diagram", "editor", "schemas")
@@ -79,7 +77,7 @@ def _cached(name: str, inputs: Files, make: Callable[[Files], Files]) -> Files:
     """An entry is a zip, whose checksums turn damage into a miss."""
     recipe = dict(_read("recipe/", files("acx.site.studio")))
     key = _fingerprint(inputs | {each: recipe[each] for each in ("recipe/archives.py", "recipe/runtime.py")})
-    folder = Path(os.environ.get("ACX_CACHE_DIR") or user_cache_path("acx", appauthor=False), "studio")
+    folder = cache_folder() / "studio"
     entry = folder / f"{name}-{'bytecode' if HAS_BYTECODE else 'source'}-{key[:32]}.zip"
 
     def read() -> Files | None:
@@ -92,5 +90,5 @@ def _cached(name: str, inputs: Files, make: Callable[[Files], Files]) -> Files:
     folder.mkdir(parents=True, exist_ok=True)
     with FileLock(folder / "lock"):
         if not (found := read()):
-            write_file(entry, zipped(found := make(inputs), zipfile.ZIP_STORED))
+            write_file(entry, zipped(found := make(inputs)))
     return found

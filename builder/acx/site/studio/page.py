@@ -18,7 +18,7 @@ def write_studio(
     """A `standalone` Studio has no Exchange around it to link to."""
     featured = ((series, series.featured.listing) for series in every_series)
     workflows = [
-        (listing.about["name"], f"{listing.publisher}/{listing.about['id']}", urls.href(series.data_path))
+        (listing.about["name"], listing.name, urls.href(series.data_path))
         for series, listing in featured
         if listing.kind == WORKFLOW.name
     ]

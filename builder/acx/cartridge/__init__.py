@@ -1,0 +1,1 @@
+"""Write cartridges from an author's folder, and install their skills."""

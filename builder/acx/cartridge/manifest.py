@@ -1,0 +1,122 @@
+"""Who a cartridge is: what its manifest says, and else only what its skills say themselves."""
+
+import json
+import uuid
+from collections.abc import Iterator
+
+from acx.cartridge.documents import ENGINE, SPEC_VERSION
+from acx.core.findings import Finding, JsonObject, RefusedError, Rule, quote, suggest
+from acx.core.placeholders import find_placeholders
+from acx.core.positions import locate
+from acx.core.shapes import check_shape, load_schema
+from acx.core.strict_json import read_object
+from acx.core.wording import counted, slug
+
+NO_ID = Rule("id-needed", "Give one with --id, or as artifactId in manifest.json.")
+MISSPELT = Rule("manifest-misspelt", "Correct the name.", "warning")
+UNUSED = Rule("manifest-unused", "Nothing needs doing.", "note")
+
+MANIFEST = "manifest.json"
+# A skill's own folder may hold another tool's manifest.json. Ours has one of these.
+_OUR_MEMBERS = {
+    "artifactId",
+    "artifactVersion",
+    "capabilities",
+    "role",
+    "techStack",
+    "scanWaivers",
+    "harness",
+}
+_META = {
+    "role": "role",
+    "provider": "provider",
+    "model": "model",
+    "homepage": "homepage",
+    "level": "declared_level",
+}
+
+
+def is_ours(data: bytes) -> bool:
+    """By its text, so that a slip in our manifest is reported rather than passed over."""
+    return any(b'"%b"' % member.encode() in data for member in _OUR_MEMBERS)
+
+
+def read_manifest(data: bytes) -> tuple[JsonObject, list[Finding]]:
+    """Raises `RefusedError` if it cannot be used. A null stands for a member that is not given."""
+    manifest = {name: value for name, value in read_object(data).items() if value is not None}
+    if findings := check_shape("agent-manifest", manifest):
+        raise RefusedError(*locate(findings, data))
+    known = load_schema("agent-manifest")["properties"]
+    used = {name: value for name, value in manifest.items() if name in known}
+    return used, locate(
+        [*_unused([name for name in manifest if name not in known], known), *find_placeholders(used)], data
+    )
+
+
+def derive_meta(
+    manifest: JsonObject, skills: dict[str, JsonObject], folder: str, publisher: str, created_at: str
+) -> dict[str, str]:
+    """The signed metadata, but for the cartridge id. `skills` holds each one's front matter."""
+    only = next(iter(skills.values())) if len(skills) == 1 else {}
+    name = manifest.get("name") or only.get("name") or folder
+    artifact_id = manifest.get("artifactId") or slug(name)
+    if check_shape("agent-manifest", {"artifactId": artifact_id}):
+        raise RefusedError(NO_ID(f"No id can be made from the name {quote(name)}."))
+    licences = {front_matter.get("license") for front_matter in skills.values()}
+    summary = f"{counted(len(skills), 'skill')}: {', '.join(sorted(skills))}."
+    meta = {
+        "spec_version": SPEC_VERSION,
+        "created_at": created_at,
+        "embedding_engine": _as_json(ENGINE),
+        "publisher_id": publisher,
+        "artifact_id": artifact_id,
+        "artifact_version": manifest.get("artifactVersion")
+        or _if_valid("artifactVersion", only.get("metadata", {}).get("version"))
+        or "1.0.0",
+        "agent_name": name,
+        "description": manifest.get("description")
+        or only.get("description", "").strip()
+        or _clipped(summary, skills),
+        "license": manifest.get("license")
+        or _if_valid("license", licences.pop() if len(licences) == 1 else None),
+        "authors": _as_json(
+            [{"name": each} if isinstance(each, str) else each for each in manifest.get("authors", ())]
+        ),
+        "tags": _as_json(list(dict.fromkeys(filter(None, map(slug, manifest.get("tags", ())))))),
+        **{key: str(manifest.get(member, "")) for member, key in _META.items()},
+    }
+    return {f"acx.{key}": value for key, value in meta.items() if value}
+
+
+def cartridge_id(meta: dict[str, str], content_digest: str) -> str:
+    """The UUID comes from the content, so that one input gives one ROM."""
+    instance = uuid.uuid5(uuid.NAMESPACE_URL, content_digest)
+    return f"{meta['acx.publisher_id']}/{meta['acx.artifact_id']}@{instance}"
+
+
+def _unused(names: list[str], known: JsonObject) -> Iterator[Finding]:
+    meant = {
+        name: 'Did you mean "artifactVersion"?' if name == "version" else suggest(name, known)
+        for name in names
+    }
+    for name, remedy in meant.items():
+        if remedy:
+            yield MISSPELT(f"{quote(name)} is not used.", (name,), remedy=remedy)
+    if others := [name for name, remedy in meant.items() if not remedy]:
+        yield UNUSED(f"A cartridge has no place for {', '.join(map(quote, others[:50]))}.", (others[0],))
+
+
+def _if_valid(member: str, value: str | None) -> str | None:
+    return None if check_shape("agent-manifest", {member: value}) else value
+
+
+def _clipped(summary: str, skills: dict[str, JsonObject]) -> str:
+    return (
+        (summary if len(summary) <= 500 else summary[:490].rpartition(", ")[0] + ", and more.")
+        if skills
+        else ""
+    )
+
+
+def _as_json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))

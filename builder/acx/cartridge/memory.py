@@ -1,0 +1,138 @@
+"""Memory in two tiers: what holds anywhere, and what was learned in one code base (SPEC 7)."""
+
+import hashlib
+import hmac
+import re
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+from acx.cartridge.capabilities import NEVER
+from acx.core.canonical import canonical
+from acx.core.findings import JsonObject, RefusedError, Rule, quote
+from acx.core.instants import parse_instant
+
+MIXED_TIERS = Rule(
+    "memory-tiers", "Give each record an id of its own, and a repoId only if it is not portable."
+)
+
+_DEFAULTS = {
+    "sourceType": "knowledge",
+    "timestamp": NEVER,
+    "impact": "neutral",
+    "xpAwarded": 0,
+    "tags": [],
+    "origin": "native",
+}
+_WORST_LAST = ("positive", "neutral", "negative")
+_PORTABLE_LABEL, _FIELD_LABEL = "portable-core", "field-learned"
+
+
+class Memory(NamedTuple):
+    records: list[JsonObject]
+    quarantined: int
+    """How many field-learned records were kept back."""
+    repositories: set[str]
+    """Names that were taken out of the records, and must not stand anywhere else."""
+
+
+def partition(authored: list[JsonObject], salt: Callable[[], bytes] | None) -> Memory:
+    """Field-learned records are included only with a `salt`, which hides whose code base they are from."""
+    records, quarantined = [], 0
+    for index, record in enumerate(authored):
+        is_learned = bool(record.get("repoId") or record.get("codebaseFingerprint"))
+        if record.get("portable", not is_learned) == is_learned:
+            message = (
+                "A portable record names a code base." if is_learned else "The record names no code base."
+            )
+            raise RefusedError(MIXED_TIERS(message, (index, "portable")))
+        if not is_learned:
+            records.append(_stripped(record, None))
+        elif salt:
+            # A record from elsewhere stays under the fingerprint that it came with (SPEC 7.4).
+            fingerprint = record.get("codebaseFingerprint") or codebase_fingerprint(salt(), record["repoId"])
+            records.append(_stripped(record, fingerprint))
+        else:
+            quarantined += 1
+    return Memory(merge(records), quarantined, _repository_names(authored))
+
+
+def artifact_fingerprint(record: JsonObject) -> str:
+    identity = {
+        name: record[name].strip().lower() for name in ("title", "summary", "sourceType", "projectLabel")
+    }
+    identity |= {name: record[name] for name in ("repoId", "timestamp", "impact", "xpAwarded")}
+    identity["tags"] = sorted(
+        (tag.lower() for tag in record["tags"]), key=lambda tag: tag.encode("utf-16-be")
+    )
+    return hashlib.sha1(canonical(identity), usedforsecurity=False).hexdigest()[:10]
+
+
+def codebase_fingerprint(salt: bytes, repository: str) -> str:
+    """The same for each way to spell one origin: by https or ssh, with or without credentials."""
+    scheme, _, address = repository.strip().lower().rpartition("://")
+    address = re.sub("^[^/]*@", "", address)
+    default_port = {"http": 80, "https": 443, "ssh": 22, "git": 9418}.get(scheme)
+    address = re.sub(f"^([^/]*):{default_port}/", r"\1/", address) if scheme else address.replace(":", "/", 1)
+    identity = address.rstrip("/").removesuffix(".git")
+    return "cbf1_" + hmac.digest(salt, identity.encode(), "sha256").hex()[:40]
+
+
+def merge(records: Iterable[JsonObject]) -> list[JsonObject]:
+    """Join records by id, and then by content, in any order and never across code bases (SPEC 7.3)."""
+    merged = _join(list(records), lambda record: record["id"])
+    return sorted(
+        _join(merged, lambda record: (record["artifactFingerprint"], record["codebaseFingerprint"])),
+        key=lambda record: record["id"],
+    )
+
+
+def _join(records: list[JsonObject], key: Callable[[JsonObject], object]) -> list[JsonObject]:
+    groups: dict[object, list[JsonObject]] = {}
+    for record in records:
+        groups.setdefault(key(record), []).append(record)
+    joined = [group[0] if len(group) == 1 else _resolve(group) for group in groups.values()]
+    # Joining changes the content, which may now be that of a third record.
+    return joined if len(joined) == len(records) else _join(joined, key)
+
+
+def _resolve(group: list[JsonObject]) -> JsonObject:
+    first = min(group, key=lambda record: (record["id"], canonical(record)))
+    if len({record["codebaseFingerprint"] for record in group}) > 1:
+        raise RefusedError(MIXED_TIERS(f"The id {quote(first['id'])} is used in two tiers or code bases."))
+    record = first | {
+        **{
+            name: min((each[name] for each in group), key=lambda text: (-len(text), text))
+            for name in ("title", "summary")
+        },
+        "impact": max((each["impact"] for each in group), key=_WORST_LAST.index),
+        "xpAwarded": max(each["xpAwarded"] for each in group),
+        "tags": sorted({tag for each in group for tag in each["tags"]}),
+        "timestamp": max((each["timestamp"] for each in group), key=lambda time: (parse_instant(time), time)),
+    }
+    return record | {"artifactFingerprint": artifact_fingerprint(record)}
+
+
+def _stripped(authored: JsonObject, codebase: str | None) -> JsonObject:
+    """Only the members that are named here leave the author's machine."""
+    record = {name: authored[name] for name in ("id", "title", "summary")}
+    record |= {name: authored.get(name, default) for name, default in _DEFAULTS.items()}
+    record |= dict.fromkeys(("repoLabel", "projectLabel"), _FIELD_LABEL if codebase else _PORTABLE_LABEL)
+    record |= {
+        "markdownPath": f"knowledge/{record['id']}.md",
+        "repoId": None,
+        "codebaseFingerprint": codebase,
+    }
+    record |= (
+        {"portable": False, "zone": "save", "foreign": True}
+        if codebase
+        else {"portable": True, "zone": "rom"}
+    )
+    return record | {"artifactFingerprint": artifact_fingerprint(record)}
+
+
+def _repository_names(authored: list[JsonObject]) -> set[str]:
+    """A label counts only if it reads like an identifier: "Billing" is an ordinary word."""
+    labels = {record.get(name) or "" for record in authored for name in ("repoLabel", "projectLabel")}
+    names = {label for label in labels if re.fullmatch(r"(?=\S*[-_0-9])\S{4,}", label)}
+    names |= {record["repoId"].strip() for record in authored if record.get("repoId")}
+    return names - {"", _PORTABLE_LABEL, _FIELD_LABEL}

@@ -1,0 +1,52 @@
+"""`acx check`."""
+
+import argparse
+from pathlib import Path
+
+from acx.cartridge.harness import assumed_profile, negotiate
+from acx.cli.output import print_fields, print_json
+from acx.cli.verdicts import add_verdict_options, verdict_on_file
+from acx.core import limits
+from acx.core.findings import JsonObject, RefusedError, in_file
+from acx.core.shapes import read_shaped
+from acx.files import read_file
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add_verdict_options(parser)
+    parser.add_argument("--tools", metavar="A,B", default="", help="the roles or tools that the host has")
+    parser.add_argument("--all-tools", action="store_true", help="take it that the host has every tool")
+    parser.add_argument(
+        "--host-profile", metavar="FILE", type=Path, help="all that the host offers, instead of those two"
+    )
+
+
+def run(options: argparse.Namespace) -> bool:
+    package = verdict_on_file(options).accept().content
+    tools = None if options.all_tools else options.tools.replace(",", " ").split()
+    host = _read_profile(options.host_profile) if options.host_profile else assumed_profile(package, tools)
+    descriptor, error = negotiate(package, host)
+    assumed = [] if options.host_profile else ["protocolRevision", "model", "filesystem", "network"]
+    if options.json:
+        print_json({"ok": error is None, "descriptor": descriptor, "assumed": assumed, "error": error})
+        return error is None
+    print_fields(
+        {
+            "verdict": descriptor["verdict"].upper(),
+            "tools": [f"{each['role']}: {each['boundTool'] or 'unbound'}" for each in descriptor["bindings"]],
+            "unmet": descriptor["unmet"],
+            "not checked": assumed
+            and "the MCP revision, the model, files and network; --host-profile checks them",
+            "next": "say what the host has with --tools, --all-tools or --host-profile"
+            if tools == [] and assumed
+            else None,
+        }
+    )
+    return error is None
+
+
+def _read_profile(path: Path) -> JsonObject:
+    try:
+        return read_shaped("host-profile", read_file(path, limits.JSON_BYTES))
+    except RefusedError as error:
+        raise RefusedError(*in_file(str(path), error.findings)) from None

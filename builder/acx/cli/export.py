@@ -1,0 +1,112 @@
+"""`acx export`."""
+
+import argparse
+import os
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+
+from acx import ed25519
+from acx.cartridge.export import Request, assemble, sign
+from acx.cli.common import add_json, home_folder
+from acx.cli.keystore import installation_salt
+from acx.cli.output import findings_json, print_fields, print_findings, print_json
+from acx.cli.signing import add_signer, key_path, signing_key, signing_time
+from acx.core.cartridge.package import Package
+from acx.core.cartridge.publication import find_save_data
+from acx.core.findings import RefusedError
+from acx.core.kinds import CARTRIDGE
+from acx.core.shapes import check_shape
+from acx.core.verify import examine
+from acx.files import WOULD_OVERWRITE, read_file, write_file
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "folder", metavar="DIR", type=Path, help="a skill, a folder of skills, or an agent package"
+    )
+    parser.add_argument("out", metavar="OUT.acx", type=Path, help="the cartridge to write")
+    add_signer(parser)
+    parser.add_argument(
+        "--id", type=_member("artifactId"), help="its id (default: the manifest's, or from its name)"
+    )
+    parser.add_argument(
+        "--version", type=_member("artifactVersion"), help="its version (default: the manifest's, or 1.0.0)"
+    )
+    parser.add_argument(
+        "--exclude",
+        metavar="PATTERN",
+        action="append",
+        default=[],
+        help="leave out what a .gitignore with this line would",
+    )
+    parser.add_argument(
+        "--include-field-learned", action="store_true", help="keep private memory, in the SAVE zone"
+    )
+    add_json(parser)
+
+
+def run(options: argparse.Namespace) -> bool:
+    time, out = signing_time(), options.out
+    overrides = {
+        name: value
+        for name, value in (("artifactId", options.id), ("artifactVersion", options.version))
+        if value
+    }
+    salt = cache(installation_salt) if options.include_field_learned else None
+    request = Request(
+        options.folder, out, options.publisher, time, overrides, options.exclude, home_folder(), salt
+    )
+    package, left_out, findings = assemble(request)
+    key = signing_key(options, lambda keyid: _refuse_to_lose(out, package, keyid))
+    write_file(out, sign(package, key, time))
+    meta = package.meta
+    result = {
+        "cartridge": f"{options.publisher}/{meta['acx.artifact_id']}@{meta['acx.artifact_version']}",
+        "digest": package.rom.digest,
+        "keyid": key.public.keyid,
+        "skills": [skill.name for skill in package.skills],
+        "capabilities": [" ".join([each["taskType"], *each["stack"]]) for each in package.capabilities],
+    }
+    if options.json:
+        left = [{"path": path, "reason": reason} for path, reason in left_out.items()]
+        print_json({"ok": True, **result, "leftOut": left, "path": str(out), **findings_json(findings)})
+    else:
+        print_findings(findings, to_stderr=True)
+        left_lines = [f"{path} ({reason})" for path, reason in left_out.items()]
+        print_fields(result | {"left out": left_lines, "wrote": out, "signing key": key_path(options)})
+    return True
+
+
+def _member(name: str) -> Callable[[str], str]:
+    def check(text: str) -> str:
+        if findings := check_shape("agent-manifest", {name: ascii(text)[1:-1]}):
+            raise argparse.ArgumentTypeError(findings[0].message)
+        return text
+
+    return check
+
+
+def _refuse_to_lose(out: Path, new: Package, keyid: str | None) -> None:
+    """The output may replace only the signer's own earlier export, if nothing was added to it since."""
+    if not os.path.lexists(out):
+        return
+    earlier = ed25519.run(examine(CARTRIDGE, read_file(out, CARTRIDGE.max_bytes), {}))
+    signer, old = earlier.seal.signer, earlier.content
+    if not signer or signer.keyid != keyid or old.meta.get("acx.artifact_id") != new.meta["acx.artifact_id"]:
+        raise RefusedError(
+            WOULD_OVERWRITE("This file is not your own export of this cartridge.", file=str(out))
+        )
+    kept = {row["id"] for row in new.container.tables["memory"]}
+    saved = old.container.tables["memory"]
+    has_more = any(each.part not in {"memory", "objects"} for each in find_save_data(old))
+    if (
+        has_more
+        or old.container.tables["attestations"]
+        or any(row["zone"] == "save" and row["id"] not in kept for row in saved)
+    ):
+        raise RefusedError(
+            WOULD_OVERWRITE(
+                "This cartridge has SAVE data or attestations, which would be lost.", file=str(out)
+            )
+        )

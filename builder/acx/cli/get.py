@@ -1,0 +1,49 @@
+"""`acx get`."""
+
+import argparse
+from pathlib import Path
+
+from acx.cli.common import add_digest, add_json
+from acx.cli.exchanges import add_allow_withdrawn, add_source, download, open_exchange, read_coordinate
+from acx.cli.output import findings_json, print_fields, print_findings, print_json
+from acx.cli.verdicts import add_trust, origin_of
+from acx.core.kinds import KINDS
+from acx.files import write_new
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "name", metavar="PUBLISHER/ID[@VERSION]", help="the artifact (default version: the featured one)"
+    )
+    add_source(parser, required=True)
+    parser.add_argument(
+        "--kind",
+        dest="only",
+        metavar="KIND",
+        choices=KINDS,
+        help=f"if the name is shared: {', '.join(KINDS)}",
+    )
+    parser.add_argument(
+        "--out", metavar="FILE", type=Path, help="where to write (default: ID-VERSION and its suffix)"
+    )
+    add_allow_withdrawn(parser)
+    add_digest(parser)
+    add_trust(parser)
+    add_json(parser)
+
+
+def run(options: argparse.Namespace) -> bool:
+    exchange = open_exchange(options.source, plain_http=options.plain_http)
+    data, artifact, advice = download(exchange, read_coordinate(options.name, options.only or ""), options)
+    kind, findings = artifact.kind, [*advice, *artifact.findings]
+    out = options.out or Path(kind.file_name(artifact.coordinate))
+    write_new({out: data})
+    result = {"coordinate": str(artifact.coordinate), **origin_of(artifact)}
+    if options.json:
+        print_json(
+            {"ok": True, "artifactType": kind.name, **result, "path": str(out), **findings_json(findings)}
+        )
+    else:
+        print_findings(findings, to_stderr=True)
+        print_fields(result | {"wrote": out})
+    return True

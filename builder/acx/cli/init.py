@@ -1,0 +1,121 @@
+"""`acx init`."""
+
+import argparse
+import shlex
+from importlib.resources import files
+from pathlib import Path
+
+from acx.cartridge.scaffold import Files, agent_files, team_files
+from acx.cli.common import add_json
+from acx.cli.exchanges import add_source, open_exchange
+from acx.cli.output import print_fields, print_json
+from acx.core.findings import RefusedError, Rule, has_errors, quote
+from acx.core.kinds import AGENT_GRAPH, WORKFLOW, Kind
+from acx.core.paths import UNSAFE_PATH, find_collisions, is_portable
+from acx.core.shapes import check_shape
+from acx.core.strict_json import read_object
+from acx.files import encode_json, write_new
+from acx.registry.scan import scan_registry
+from acx.registry.templates import read_template
+
+NO_TEMPLATE = Rule(
+    "template-unknown", "Name a template of the registry, or of the Exchange given with --from."
+)
+
+_DOCUMENTS = {"workflow": WORKFLOW, "graph": AGENT_GRAPH}
+_SIGNER = "--publisher io.github.you"
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "what", metavar="[agent|workflow|graph]", nargs="?", help="what to start (default: an agent)"
+    )
+    parser.add_argument("path", metavar="[PATH]", nargs="?", help="the folder or file to write")
+    parser.add_argument("--out", metavar="PATH", help="the same as PATH")
+    parser.add_argument("--role", help="an agent's role, which a workflow's slot can ask for")
+    parser.add_argument("--template", metavar="ID", help="an agent template, or one of Studio's starters")
+    parser.add_argument(
+        "--registry",
+        metavar="DIR",
+        type=Path,
+        default=Path("registry"),
+        help="where templates are (default: registry)",
+    )
+    add_source(parser, "take the template from this Exchange")
+    parser.add_argument(
+        "--from-code",
+        metavar="DIR",
+        nargs="?",
+        const=".",
+        help="start a team of agents for this code (default: here)",
+    )
+    add_json(parser)
+    parser.set_defaults(misuse=parser.error)
+
+
+def run(options: argparse.Namespace) -> bool:
+    is_kind = options.what in {"agent", *_DOCUMENTS}
+    paths = list(filter(None, (None if is_kind else options.what, options.path, options.out)))
+    ways = [options.what in _DOCUMENTS or options.template, options.from_code, options.role]
+    if len(paths) > 1 or sum(map(bool, ways)) > 1 or (options.source and not options.template):
+        options.misuse("give one path, and one way to start")
+    path, about = next(iter(paths), None), {}
+    if options.what in _DOCUMENTS:
+        kind = _DOCUMENTS[options.what]
+        target = Path(
+            (path or f"my-{options.what}").removesuffix(kind.suffix).removesuffix(".json") + kind.suffix
+        )
+        made = {target: _starter(kind, options.template or "blank", target.name.removesuffix(kind.suffix))}
+        step = f"acx {options.what} sign {shlex.quote(str(target))} {_SIGNER}"
+    elif options.from_code:
+        target, (contents, roles) = Path(path or "agent-set"), team_files(Path(options.from_code))
+        made = {target / name: data for name, data in contents.items()}
+        about = {"roles": [f"{role}, for {', '.join(found.reasons)}" for role, found in roles.items()]}
+        step = f"follow {target / 'README.md'}"
+    else:
+        target = Path(path or options.template or "new-agent-package")
+        contents = (
+            _template(options) if options.template else agent_files(target.resolve().name, options.role)
+        )
+        made = {target / name: data for name, data in contents.items()}
+        step = f"acx export {shlex.quote(str(target))} agent.acx {_SIGNER}"
+    write_new(made)
+    if options.json:
+        print_json({"ok": True, "path": str(target), "files": list(map(str, made)), **about})
+    else:
+        print_fields(about | {"wrote": list(made), "next": f"replace each TODO, and then: {step}"})
+    return True
+
+
+def _starter(kind: Kind, name: str, stem: str) -> bytes:
+    starters = {
+        each.name.removesuffix(kind.suffix).partition("-")[2]: each
+        for each in files("acx.studio_src").joinpath("starters").iterdir()
+        if each.name.endswith(kind.suffix)
+    }
+    if name not in starters:
+        raise RefusedError(
+            NO_TEMPLATE(f"No starter is called {quote(name)}.", remedy=f"Use {', '.join(sorted(starters))}.")
+        )
+    document = read_object(starters[name].read_bytes())
+    return encode_json(document if check_shape("template-id", ascii(stem)[1:-1]) else document | {"id": stem})
+
+
+def _template(options: argparse.Namespace) -> Files:
+    name = options.template
+    if not name.isascii() or check_shape("template-id", name):
+        raise RefusedError(NO_TEMPLATE(f"{quote(name)} is not the id of a template."))
+    if options.source:
+        contents = open_exchange(options.source, plain_http=options.plain_http).template(name)
+        findings = [
+            UNSAFE_PATH(f"The template names {quote(path)}.") for path in contents if not is_portable(path)
+        ]
+        findings += [finding for _, finding in find_collisions(contents)]
+    elif names := scan_registry(options.registry).templates.get(name):
+        template, findings = read_template(options.registry, name, names)
+        contents = template.files if template else {}
+    else:
+        findings = [NO_TEMPLATE(f"The registry has no template {quote(name)}.")]
+    if has_errors(findings):
+        raise RefusedError(*findings)
+    return contents

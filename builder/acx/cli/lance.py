@@ -1,0 +1,63 @@
+"""`acx lance`."""
+
+import argparse
+import os
+import shutil
+import stat
+from pathlib import Path
+
+from acx.cartridge.vectors import DATASET, dataset_in, make_dataset, with_dataset
+from acx.cli.common import add_file, add_json
+from acx.cli.output import print_fields, print_json
+from acx.cli.verdicts import add_trust, read_trust, verdict_on_bytes
+from acx.core.findings import RefusedError
+from acx.core.kinds import CARTRIDGE
+from acx.core.verify import Expected
+from acx.files import WOULD_OVERWRITE, read_file, write_file, write_new
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add_file(parser)
+    parser.add_argument(
+        "--no-standalone", action="store_true", help="write no NAME.memories.lance/ beside it"
+    )
+    add_trust(parser)
+    add_json(parser)
+
+
+def run(options: argparse.Namespace) -> bool:
+    path, trust = Path(options.file), read_trust(options.registry)
+    data = read_file(path, CARTRIDGE.max_bytes)
+    package = verdict_on_bytes(data, options.file, CARTRIDGE, trust).accept().content
+    files, rows = make_dataset(package), len(package.container.tables["memory"])
+    image = with_dataset(data, files, rows)
+    verdict_on_bytes(image, options.file, CARTRIDGE, trust, Expected(package.rom.digest)).accept()
+    standalone = (
+        None if options.no_standalone else path.with_name(f"{path.name.removesuffix('.acx')}.memories.lance")
+    )
+    if standalone:
+        _write_standalone(standalone, files, earlier=dataset_in(package))
+    write_file(path.resolve(), image, mode=stat.S_IMODE(path.stat().st_mode))
+    result = {"rows": rows, "embedded": DATASET, "standalone": standalone and str(standalone)}
+    if options.json:
+        print_json({"ok": True, **result})
+    else:
+        print_fields(result)
+    return True
+
+
+def _write_standalone(folder: Path, files: dict[str, bytes], earlier: dict[str, bytes]) -> None:
+    """It may replace only the copy of the cartridge's earlier dataset: someone may have added to another."""
+    if os.path.lexists(folder):
+        present = {
+            each.relative_to(folder).as_posix(): each.read_bytes()
+            for each in folder.rglob("*")
+            if each.is_file()
+        }
+        if folder.is_symlink() or not earlier or present != earlier:
+            remedy = "Move it away, or pass --no-standalone."
+            raise RefusedError(
+                WOULD_OVERWRITE("This is not the cartridge's own dataset.", file=str(folder), remedy=remedy)
+            )
+        shutil.rmtree(folder)
+    write_new({folder / name: content for name, content in files.items()})

@@ -1,0 +1,61 @@
+"""`acx ls`."""
+
+import argparse
+from pathlib import Path
+
+from acx.cli.common import add_json
+from acx.cli.output import print_json, print_line, print_table
+from acx.cli.verdicts import add_trust, read_trust, verdict_on_path
+from acx.core.findings import JsonObject
+from acx.core.kinds import CARTRIDGE
+from acx.core.verify import Verdict
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "folder", metavar="[DIR]", type=Path, nargs="?", default=Path(), help="the folder (default: this one)"
+    )
+    add_trust(parser)
+    add_json(parser)
+
+
+def run(options: argparse.Namespace) -> bool:
+    """A file that is rejected is listed too, and says nothing for itself."""
+    trust = read_trust(options.registry)
+    paths = sorted(
+        path
+        for path in options.folder.iterdir()
+        if path.suffix.lower() == CARTRIDGE.suffix and path.is_file()
+    )
+    rows = [_row(path, verdict_on_path(str(path), CARTRIDGE, trust)) for path in paths]
+    if options.json:
+        print_json({"ok": True, "cartridges": rows})
+    elif rows:
+        lines = [
+            [
+                row["file"],
+                row["cartridge"] or "REJECTED",
+                row["trust"],
+                row["name"] or "-",
+                len(row["skills"]),
+                ", ".join(row["capabilities"]),
+            ]
+            for row in rows
+        ]
+        print_table([["FILE", "CARTRIDGE", "TRUST", "NAME", "SKILLS", "CLAIMS"], *lines])
+    else:
+        print_line(f"There is no cartridge in {options.folder}.")
+    return True
+
+
+def _row(path: Path, verdict: Verdict) -> JsonObject:
+    row = {"file": path.name, "ok": verdict.ok, "trust": verdict.standing.trust}
+    if not verdict.ok:
+        return row | {"cartridge": None, "name": None, "skills": [], "capabilities": []}
+    _, name, _, _, card, package, _, _ = verdict.accept()
+    return row | {
+        "cartridge": str(name),
+        "name": card.about["name"],
+        "skills": [skill.name for skill in package.skills],
+        "capabilities": sorted({each["taskType"] for each in package.capabilities}),
+    }

@@ -1,0 +1,40 @@
+"""`acx search`."""
+
+import argparse
+
+from acx.cli.common import add_json, positive
+from acx.cli.exchanges import add_source, open_exchange
+from acx.cli.output import print_json, print_line
+from acx.core.wording import counted
+from acx.site.urls import LABELS
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("words", metavar="[WORD...]", nargs="*", help="each must start a word of the result")
+    add_source(parser, required=True)
+    parser.add_argument(
+        "--kind", dest="only", metavar="KIND", choices=LABELS, help=f"only one of: {', '.join(LABELS)}"
+    )
+    parser.add_argument(
+        "--limit", metavar="N", type=positive, default=20, help="how many to show (default: 20)"
+    )
+    add_json(parser)
+
+
+def run(options: argparse.Namespace) -> bool:
+    found = open_exchange(options.source, plain_http=options.plain_http).search(" ".join(options.words))
+    found = [row for row in found if options.only in {None, row["kind"]}]
+    shown = [
+        {name: value for name, value in row.items() if name != "keywords"} for row in found[: options.limit]
+    ]
+    if options.json:
+        print_json({"ok": True, "total": len(found), "results": shown})
+        return True
+    for row in shown:
+        marks = [LABELS[row["kind"]], row["trust"]] + [row["status"].upper()] * (row["status"] != "active")
+        print_line(f"{row['coordinate']}  ({', '.join(marks)})")
+        print_line(f"    {row['name']}: {row['description']}")
+    print_line(
+        counted(len(found), "result") + f", of which {len(shown)} are shown" * (len(shown) < len(found))
+    )
+    return True

@@ -1,0 +1,47 @@
+"""`acx strip`."""
+
+import argparse
+from pathlib import Path
+
+from acx.cartridge.strip import strip
+from acx.cli.common import add_file, add_json
+from acx.cli.output import print_fields, print_json
+from acx.cli.verdicts import add_trust, read_trust, verdict_on_bytes, verdict_on_file
+from acx.core.cartridge.publication import find_save_data
+from acx.core.findings import RefusedError
+from acx.core.kinds import CARTRIDGE
+from acx.core.verify import Expected
+from acx.files import write_new
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add_file(parser)
+    parser.add_argument("out", metavar="OUT.acx", type=Path, help="the copy to write")
+    add_trust(parser)
+    add_json(parser)
+
+
+def run(options: argparse.Namespace) -> bool:
+    # A fault in the SAVE zone is no reason to keep it, so it is the copy that must be accepted.
+    verdict = verdict_on_file(options)
+    before = verdict.examination
+    if not before.seal.signer:
+        raise RefusedError(*verdict.findings)
+    image = strip(before.content)
+    after = verdict_on_bytes(
+        image, options.file, CARTRIDGE, read_trust(options.registry), Expected(before.digest)
+    ).accept()
+    write_new({options.out: image})
+    removed = [finding.part for finding in find_save_data(before.content)]
+    if options.json:
+        print_json({"ok": True, "digest": after.digest, "removedFrom": removed, "path": str(options.out)})
+    else:
+        digests = {"ROM before": before.digest, "ROM after": after.digest}
+        print_fields(
+            digests
+            | {
+                "removed": f"SAVE data in {', '.join(removed)}" if removed else "nothing",
+                "wrote": options.out,
+            }
+        )
+    return True

@@ -1,0 +1,136 @@
+"""A SKILL.md's front matter: as its author wrote it, and in the six keys of SPEC 5.2."""
+
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import yaml
+
+from acx.core import limits
+from acx.core.credentials import redact
+from acx.core.findings import LIMIT_EXCEEDED, Finding, JsonObject, RefusedError, Rule, quote, suggest
+from acx.core.shapes import check_shape, load_schema
+from acx.core.wording import as_text, slug
+
+FRONT_MATTER = Rule(
+    "skill-front-matter", "Start with name and description between --- lines. Quote any colon."
+)
+
+_HEADER = r"(?s)(---[ \t]*\r?\n(?:.*?\n)??)---[ \t]*(?:\r?\n|\Z)"
+# libyaml is ten times faster, and absent in a browser. Only its event stream is used.
+_PARSER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+_MAX_DESCRIPTION = 1024
+
+
+class FrontMatter(NamedTuple):
+    header: str
+    """As it was written, with both --- lines."""
+    values: Any
+    """Every scalar is text."""
+
+    def departures(self) -> list[Finding]:
+        """How it departs from the standard."""
+        return [self.place(finding) for finding in check_shape("skill", self.values)]
+
+    def place(self, finding: Finding) -> Finding:
+        key = re.search(rf"(?m)^{re.escape(str(finding.path[0]))}\s*:", self.header) if finding.path else None
+        return finding._replace(line=self.header.count("\n", 0, key.start() if key else 0) + 1, column=1)
+
+
+def read_front_matter(text: str) -> FrontMatter:
+    """Read the start of a SKILL.md, or raise `RefusedError`."""
+    match = re.match(_HEADER, text)
+    if not match:
+        raise RefusedError(FRONT_MATTER("The file has no front matter.")._replace(line=1, column=1))
+    if len(match[1].encode()) > limits.FRONT_MATTER_BYTES:
+        raise RefusedError(LIMIT_EXCEEDED(f"The front matter is over {limits.FRONT_MATTER_BYTES:,} bytes."))
+    try:
+        events = yaml.parse(match[1], _PARSER)
+        values = _read_value(next(each for each in events if isinstance(each, yaml.NodeEvent)), events, 0)
+        if any(isinstance(each, yaml.NodeEvent) for each in events):
+            raise RefusedError(FRONT_MATTER("The front matter holds a second YAML document."))
+    except yaml.YAMLError as error:
+        mark = getattr(error, "problem_mark", None)
+        finding = FRONT_MATTER("The front matter is not valid YAML.", remedy=_quoted_form(match[1], mark))
+        raise RefusedError(_at_mark(finding, mark)) from None
+    return FrontMatter(match[0], values)
+
+
+def standard_form(written: FrontMatter, folder: str) -> FrontMatter:
+    """What the standard's keys can hold of any front matter. `folder` names a skill that does not.
+
+    A verifier derives this again and compares the text, so what it gives for an input must never change.
+    """
+    values = written.values if isinstance(written.values, dict) else {}
+    name, description = values.get("name"), values.get("description")
+    if not isinstance(description, str) or not description.strip():
+        near = next((key for key in values if key != "description" and suggest(key, ["description"])), None)
+        message = "The description is missing, or is not text."
+        remedy = (
+            f'Did you mean "description" by {quote(near)}?'
+            if near
+            else "Say what it does, and when to use it."
+        )
+        raise RefusedError(written.place(FRONT_MATTER(message, (near or "description",), remedy=remedy)))
+    description = description.strip()
+    kept: JsonObject = {
+        "name": slug(name if isinstance(name, str) else "") or slug(folder),
+        "description": description[: _MAX_DESCRIPTION - 1] + "…"
+        if description[_MAX_DESCRIPTION:]
+        else description,
+    }
+    for key in load_schema("skill")["properties"]:
+        if key in values and key not in kept and not check_shape("skill", kept | {key: values[key]}):
+            kept[key] = values[key]
+    standard = FrontMatter("".join(["---\n", *(_line(*each) for each in kept.items()), "---\n"]), kept)
+    if findings := standard.departures():
+        raise RefusedError(*map(written.place, findings))
+    return standard
+
+
+def _line(key: str, value: Any) -> str:
+    if isinstance(value, dict):
+        return (
+            f"{key}: {{{', '.join(f'{_scalar(name)}: {_scalar(text)}' for name, text in value.items())}}}\n"
+        )
+    return f"{key}: {_scalar(value)}\n"
+
+
+def _scalar(text: str) -> str:
+    """A JSON string is a YAML one, once the characters that only YAML forbids are escaped."""
+    return re.sub(
+        "[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]", lambda each: f"\\u{ord(each[0]):04x}", as_text(text)
+    )
+
+
+def _quoted_form(source: str, mark: Any) -> str:
+    """The usual cause is a colon or a leading sign in text that has no quotes."""
+    lines = source.splitlines()
+    pair = (
+        re.fullmatch(r"([\w-]+): +([^\"'].*?)\s*", lines[mark.line])
+        if mark and mark.line < len(lines)
+        else None
+    )
+    return redact(f"Put the value in quotes: {pair[1]}: {as_text(pair[2])}") if pair else ""
+
+
+def _read_value(event: Any, events: Iterator[Any], depth: int) -> Any:
+    """Build plain data from YAML events: scalars stay text, and no tag is ever constructed."""
+    if isinstance(event, yaml.ScalarEvent) and not re.search("[\ud800-\udfff]", event.value):
+        return event.value
+    if depth > 10 or not isinstance(event, yaml.CollectionStartEvent):
+        message = "The front matter uses an alias, deep nesting or half of a character."
+        raise RefusedError(_at_mark(FRONT_MATTER(message), event.start_mark))
+    items = []
+    while not isinstance(child := next(events), yaml.CollectionEndEvent):
+        items.append(_read_value(child, events, depth + 1))
+    if isinstance(event, yaml.SequenceStartEvent):
+        return items
+    names = items[::2]
+    if not all(isinstance(name, str) for name in names) or len(set(names)) != len(names):
+        raise RefusedError(_at_mark(FRONT_MATTER("A key is repeated, or is not text."), event.start_mark))
+    return dict(zip(names, items[1::2], strict=True))
+
+
+def _at_mark(finding: Finding, mark: Any) -> Finding:
+    return finding._replace(line=mark.line + 1, column=mark.column + 1) if mark else finding

@@ -1,0 +1,42 @@
+"""Scan what a cartridge says, in the form that an install writes."""
+
+from collections.abc import Iterator
+
+from acx.core.cartridge.package import Package
+from acx.core.cartridge.skills import RESTORE_LIST
+from acx.core.diff import file_text
+from acx.core.findings import Finding, in_part
+from acx.core.hidden_text import find_hidden_text, find_hidden_values
+from acx.core.secret_scan import SecretScan
+
+
+def find_secrets(package: Package, scan: SecretScan) -> Iterator[Finding]:
+    files = _files(package)
+    yield from scan.text("\n".join(files), "sqlar")
+    for name, content in files.items():
+        yield from scan.text(content.decode(errors="replace"), name)
+    for part, record in _records(package):
+        yield from scan.value(record, str(record), part)
+
+
+def find_hidden(package: Package) -> Iterator[Finding]:
+    for name, content in _files(package).items():
+        if not content.isascii() and (text := file_text(content)):
+            yield from in_part(name, find_hidden_text(text))
+    for skill in package.skills:
+        # YAML can spell a hidden character as an escape.
+        if "\\" in skill.front_matter.header:
+            yield from in_part(f"{skill.folder}SKILL.md", find_hidden_values(skill.front_matter.values))
+    for part, record in _records(package):
+        yield from in_part(part, find_hidden_values(record))
+
+
+def _files(package: Package) -> dict[str, bytes]:
+    """All that the restore list says is in the restored names and files."""
+    return {name: file.data for name, file in package.as_installed().items() if name != RESTORE_LIST}
+
+
+def _records(package: Package) -> Iterator[tuple[str, object]]:
+    yield "cartridge", package.meta
+    for source, records in (("memory", package.memory), ("capability", package.capabilities)):
+        yield from ((f"{source}:{record['id']}", record) for record in records)

@@ -1,0 +1,154 @@
+"""Read an Exchange as its client. Nothing that it says of an artifact counts until the bytes agree."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+import orjson
+
+from acx.core import limits
+from acx.core.coordinates import Coordinate
+from acx.core.findings import LIMIT_EXCEEDED, Finding, JsonObject, RefusedError, Rule, in_file, quote
+from acx.core.kinds import KINDS
+from acx.core.shapes import check_shape, read_shaped
+from acx.core.trust import TrustRegistry, read_trust_registry
+from acx.core.verify import Expected
+from acx.site import urls
+from acx.site.sources import NOT_FOUND, Deployment, Folder
+from acx.site.terms import split_terms, weigh_terms
+
+NOT_LISTED = Rule("not-listed", "`acx search` shows what the Exchange has.")
+WITHDRAWN = Rule("version-withdrawn", "Choose another version, or pass --allow-withdrawn.")
+NOT_CURRENT = Rule("version-deprecated", "Look for a better version on its page.", "warning")
+BAD_CATALOG = Rule("site-catalog", "Check that this is the address of an Exchange.")
+
+_CATALOG_BYTES = 128 * limits.MIB
+
+
+class Release(NamedTuple):
+    """One version, as an Exchange lists it."""
+
+    coordinate: Coordinate
+    row: JsonObject
+
+    @property
+    def expected(self) -> Expected:
+        return Expected(self.row["digest"], self.coordinate, self.row["keyid"])
+
+    @property
+    def status(self) -> str:
+        return str(self.row["registryStatus"]["status"])
+
+    def advice(self) -> list[Finding]:
+        message = f"{self.coordinate} is {self.status}: {self.row['registryStatus']['reason']}"
+        return (
+            []
+            if self.status == "active"
+            else [(WITHDRAWN if self.status == "withdrawn" else NOT_CURRENT)(message)]
+        )
+
+
+class Exchange(NamedTuple):
+    source: Folder | Deployment
+
+    def trust(self) -> TrustRegistry:
+        """Every site has this file, so a missing one is an error: it could have named a stolen key."""
+        with self._reading(urls.TRUST_REGISTRY, limits.JSON_BYTES) as data:
+            return read_trust_registry(data)
+
+    def releases(self, kind: str, publisher: str, artifact_id: str) -> tuple[list[Release], str]:
+        """A series' versions, and the one that it features. There are none if it is not listed."""
+        try:
+            with self._reading(
+                urls.series_data_path(kind, publisher, artifact_id), limits.JSON_BYTES
+            ) as data:
+                series = read_shaped("series", data)
+        except RefusedError as error:
+            if error.findings[0].code != NOT_FOUND.code:
+                raise
+            return [], ""
+        rows = series["versions"]
+        return [
+            Release(Coordinate(kind, publisher, artifact_id, row["version"]), row) for row in rows
+        ], series["featured"]
+
+    def find(self, asked: Coordinate) -> Release:
+        """An empty kind means any, and an empty version the featured one."""
+        kinds = [asked.kind] if asked.kind else list(KINDS)
+        found = [series for kind in kinds if (series := self.releases(kind, asked.publisher, asked.id))[0]]
+        if len(found) > 1:
+            message = f"{asked.name} names more than one kind of artifact here."
+            raise RefusedError(NOT_LISTED(message, remedy="Say which with --kind."))
+        if not found:
+            label = KINDS[asked.kind].label if asked.kind else "artifact"
+            raise RefusedError(NOT_LISTED(f"The Exchange has no {label} {asked.name}."))
+        [(releases, featured)] = found
+        for release in releases:
+            if release.coordinate.version == (asked.version or featured):
+                return release
+        versions = ", ".join(release.coordinate.version for release in releases[:10])
+        raise RefusedError(
+            NOT_LISTED(f"{asked.name} has no version {quote(asked.version)}.", remedy=f"It has {versions}.")
+        )
+
+    def download(self, release: Release) -> tuple[str, bytes]:
+        """Its address and its bytes. The address follows from the coordinate, never from a listing."""
+        kind = KINDS[release.coordinate.kind]
+        path = urls.download_path(kind.registry_path(release.coordinate))
+        with self._reading(path, min(release.row["exchange"]["bytes"] + limits.MIB, kind.max_bytes)) as data:
+            return self.source.place(path), data
+
+    def template(self, template_id: str) -> dict[str, bytes]:
+        with self._reading(urls.bundle_path(template_id), limits.JSON_BYTES) as data:
+            return {
+                file["path"]: file["content"].encode()
+                for file in read_shaped("template-bundle", data)["files"]
+            }
+
+    def search(self, query: str) -> list[JsonObject]:
+        """The series in which each word starts some word, best first."""
+        with self._reading(urls.CATALOG, _CATALOG_BYTES) as data:
+            # A large catalog is past the limits that artifacts have, so it has a reader of its own.
+            try:
+                catalog = orjson.loads(data)
+            except ValueError:
+                catalog = None
+            if check_shape("catalog", catalog):
+                raise RefusedError(BAD_CATALOG("This is not an Exchange's catalog."))
+        words = split_terms(query)
+        scored = [(_score(row, words), row) for row in catalog["series"]]
+        return [
+            row
+            for score, row in sorted(scored, key=lambda each: (each[1]["status"] != "active", -each[0]))
+            if score
+        ]
+
+    @contextmanager
+    def _reading(self, path: str, limit: int) -> Iterator[bytes]:
+        try:
+            data = self.source.read(path, limit + 1)
+            if len(data) > limit:
+                remedy = "Tell the operator of the Exchange."
+                raise RefusedError(
+                    LIMIT_EXCEEDED(f"The download is larger than {limit:,} bytes.", remedy=remedy)
+                )
+            yield data
+        except RefusedError as error:
+            raise RefusedError(*in_file(self.source.place(path), error.findings)) from None
+
+
+def _score(row: JsonObject, words: list[str]) -> float:
+    publisher, _, artifact_id = row["coordinate"].partition("@")[0].rpartition("/")
+    terms = weigh_terms(row["kind"], publisher, row | {"id": artifact_id}, row["keywords"]) if words else {}
+    best = [
+        max(
+            (
+                weight * (1 if term == word else 0.7)
+                for term, weight in terms.items()
+                if term.startswith(word)
+            ),
+            default=0,
+        )
+        for word in words
+    ]
+    return 1 + sum(best) if all(best) else 0

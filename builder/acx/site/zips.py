@@ -1,0 +1,27 @@
+"""Zip archives that hold no date, and so are the same every time."""
+
+import io
+import zipfile
+from collections.abc import Collection, Mapping
+from pathlib import Path
+
+
+def zipped(files: Mapping[str, bytes], executable: Collection[str] = (), *, compress: bool = False) -> bytes:
+    """Only an uncompressed archive is the same on every machine, since Deflate libraries differ."""
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for name in sorted(files):
+            entry = zipfile.ZipInfo(name)
+            entry.create_system, entry.external_attr = 3, (0o100755 if name in executable else 0o100644) << 16
+            archive.writestr(entry, files[name], zipfile.ZIP_DEFLATED if compress else zipfile.ZIP_STORED, 9)
+    return buffer.getvalue()
+
+
+def unzipped(path: Path) -> dict[str, bytes]:
+    with zipfile.ZipFile(path) as archive:
+        return {entry.filename: archive.read(entry) for entry in archive.infolist() if not entry.is_dir()}
+
+
+def executables_in(path: Path) -> list[str]:
+    with zipfile.ZipFile(path) as archive:
+        return [entry.filename for entry in archive.infolist() if entry.external_attr >> 16 & 0o100]

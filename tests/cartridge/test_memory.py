@@ -1,0 +1,157 @@
+import hashlib
+import json
+import random
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import lance
+import pytest
+
+from acx.cartridge.memory import codebase_fingerprint, partition
+from support.cartridges import cartridge
+from support.documents import verdict_on
+from support.registries import write
+from support.skills import author, export
+
+PORTABLE = {"id": "m1", "title": "Rest the dough", "summary": "Rest saves kneading.", "repoLabel": "Bakery"}
+LEARNED = {
+    "id": "m2",
+    "title": "Ovens lie",
+    "summary": "The left one runs hot.",
+    "repoId": "acme-ovens",
+    "note": "x",
+}
+
+
+def agent(*records, **files):
+    return author(
+        {"manifest.json": {"name": "Baker"}, "memory-records.json": list(records), "IDENTITY.md": "I bake."}
+        | files
+    )
+
+
+def records_in(path):
+    with closing(sqlite3.connect(path)) as db:
+        return [json.loads(payload) for (payload,) in db.execute("SELECT payload FROM memory ORDER BY id")]
+
+
+def test_field_learned_memory_is_kept_back_by_default(acx):
+    result = export(acx, agent(PORTABLE, LEARNED))
+    assert result.json["leftOut"][0]["path"] == "memory-records.json: 1 field-learned"
+    assert [(each["id"], each["repoLabel"]) for each in records_in("a.acx")] == [("m1", "portable-core")]
+    assert b"runs hot" not in Path("a.acx").read_bytes()
+    assert (
+        verdict_on(Path("a.acx").read_bytes()).examination.content.rom.files["rom/knowledge/IDENTITY.md"]
+        == b"I bake."
+    )
+
+
+def test_included_memory_is_pseudonymous_and_strip_leaves_no_trace_of_it(acx, monkeypatch):
+    monkeypatch.setenv("SOURCE_DATE_EPOCH", "1800000000")
+    digest = export(acx, agent(PORTABLE, LEARNED), "--include-field-learned").json["digest"]
+    learned = records_in("a.acx")[1]
+    assert (learned["zone"], learned["foreign"], learned["repoId"], "note" in learned) == (
+        "save",
+        True,
+        None,
+        False,
+    )
+    assert b"acme" not in Path("a.acx").read_bytes()
+    assert export(acx, "source").codes == ["would-overwrite"]
+
+    assert acx("strip", "a.acx", "b.acx", "--json").json["digest"] == digest
+    assert export(acx, "source", out="c.acx").json["digest"] == digest
+    assert Path("b.acx").read_bytes() == Path("c.acx").read_bytes()
+    assert acx("strip", "a.acx", "a.acx", "--json").codes == ["would-overwrite"]
+
+
+def test_strip_drops_deleted_text_and_every_unsigned_hiding_place(acx):
+    hiding = """
+    INSERT INTO sqlar VALUES('save/a', 420, 0, 7, 'PRIVATE'), ('save/b', 420, 0, 7, 'PRIVATE');
+    DELETE FROM sqlar WHERE name = 'save/b'; CREATE TABLE extra(a); INSERT INTO extra VALUES('PRIVATE');
+    INSERT INTO memory VALUES('m9', 'save', '', 'PRIVATE', 'PRIVATE', '', '');
+    INSERT INTO vectors VALUES('m9', 'save', 'PRIVATE', ''); UPDATE acx_skill SET ext = 'PRIVATE';
+    UPDATE memory SET created_at = 'PRIVATE';
+    INSERT INTO cartridge VALUES('acx.save_codebase_fingerprint', 'PRIVATE')
+    """
+    write(Path("a.acx"), cartridge(then=hiding))
+    out = Path("registry/cartridges/org.example.bakery/baker/1.0.0/cartridge.acx")
+    assert acx("strip", "a.acx", out, "--json").json["digest"] == verdict_on(cartridge()).examination.digest
+    assert b"PRIVATE" not in out.read_bytes()
+    assert acx("index").code == 0
+    assert acx("strip", write(Path("b.acx"), cartridge(then="DELETE FROM memory")), "c.acx").code == 1
+
+
+@pytest.mark.parametrize(
+    ("records", "code"),
+    [
+        ([PORTABLE | {"summary": "As in acme-ovens."}, LEARNED], "repository-name"),
+        ([PORTABLE, LEARNED | {"portable": True}], "memory-tiers"),
+        ([PORTABLE, LEARNED | {"id": "m1"}], "memory-tiers"),
+        ([LEARNED | {"summary": "DB_PASSWORD=correcthorse"}], "secret"),
+        ([PORTABLE | {"impact": "huge"}], "invalid-value"),
+    ],
+)
+def test_memory_that_would_leak_or_mix_is_refused(acx, records, code):
+    [finding] = [
+        each
+        for each in export(acx, agent(*records), "--include-field-learned").json["findings"]
+        if each["severity"] == "error"
+    ]
+    assert (finding["code"], finding["file"]) == (code, "source/memory-records.json")
+
+
+def test_records_merge_by_id_and_by_content_in_any_order():
+    records = [
+        PORTABLE | {"tags": ["b"], "xpAwarded": 5, "timestamp": "2026-01-01T12:00:00+09:00"},
+        PORTABLE
+        | {
+            "summary": "Longer, so it is kept.",
+            "impact": "negative",
+            "tags": ["a"],
+            "timestamp": "2026-01-01T04:00:00Z",
+        },
+        {"id": "z", "title": "Same", "summary": "Text"},
+        {"id": "y", "title": " SAME", "summary": "text"},
+    ]
+    first, second = merged = partition(records, None).records
+    assert [first[name] for name in ("summary", "impact", "xpAwarded", "tags", "timestamp")] == [
+        "Longer, so it is kept.",
+        "negative",
+        5,
+        ["a", "b"],
+        "2026-01-01T04:00:00Z",
+    ]
+    assert second["id"] == "y"
+    for seed in range(10):
+        assert partition(random.Random(seed).sample(records * 2, 8), None).records == merged
+    assert partition(merged, None).records == merged
+
+
+def test_one_origin_has_one_fingerprint_for_each_salt():
+    spellings = (
+        "https://me:pw@Example.org:443/a/b.git",
+        "git@example.org:a/b",
+        "ssh://git@example.org:22/a/b/",
+    )
+    assert len({codebase_fingerprint(b"s" * 64, each) for each in spellings}) == 1
+    assert (
+        len({codebase_fingerprint(salt * 64, each) for salt in (b"s", b"t") for each in ("x/a", "x/b")}) == 4
+    )
+
+
+def test_lance_writes_a_real_dataset_and_leaves_the_rom_alone(acx):
+    digest = export(
+        acx, agent(PORTABLE | {"title": "Rest", "summary": "REST!"}, LEARNED), "--include-field-learned"
+    ).json["digest"]
+    for _ in range(2):
+        assert acx("lance", "a.acx", "--json").json["rows"] == 2
+    first, second = lance.dataset("a.memories.lance").to_table().to_pylist()
+    hashed = hashlib.sha1(b"rest").digest()
+    assert first["vector"][hashed[3] % 128] == (1 if hashed[4] % 2 else -1)
+    assert (first["text"], second["zone"], len(first)) == ("Rest\n\nREST!", "save", 14)
+    assert acx("verify", "a.acx", "--digest", digest).code == acx("strip", "a.acx", "b.acx").code == 0
+    assert b"memories.lance/" not in Path("b.acx").read_bytes()
+    write(Path("a.memories.lance/mine"), "")
+    assert acx("lance", "a.acx", "--json").codes == ["would-overwrite"]
