@@ -25,7 +25,7 @@
       try {
         const state = await (await fetch(`/.preview/state?after=${seen}`)).json();
         if (state.build !== build) return location.reload();
-        showFindings(state.findings.filter((finding) => finding.severity !== "note"));
+        showFindings(state.findings);
         seen = state.build;
       } catch {
         await new Promise((resume) => setTimeout(resume, 2000));

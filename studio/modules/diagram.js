@@ -32,7 +32,10 @@ export class Diagram {
       this.#drag(event, on.connect);
     });
     for (const type of ["pointerup", "pointercancel"]) addEventListener(type, () => setTimeout(() => this.#release()));
-    new ResizeObserver(() => this.#scale()).observe(frame);
+    new ResizeObserver(() => {
+      this.#scale();
+      this.#bringIntoView(this.#current());
+    }).observe(frame);
   }
 
   show(view, findings) {

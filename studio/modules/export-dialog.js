@@ -8,7 +8,7 @@ import { verifier } from "./verifier.js";
 const EXAMPLE_PUBLISHER = "io.github.you";
 
 export async function offerExport(session) {
-  if (verifier.state.phase === "ready") await session.refresh();
+  await session.settle();
   return dialog("Export", (show, close) => {
     // Without the verifier there are no commands, but the text can always be taken away.
     let exported = { filename: "draft.json", text: session.editor.text, commands: [] };
@@ -59,7 +59,7 @@ export async function offerExport(session) {
 }
 
 const commands = (text, copy) =>
-  html`<pre><code>${text}</code></pre>
+  html`<pre tabindex="0"><code>${text}</code></pre>
     <p class="note">Run these in a clone of the registry, and open a pull request.
       <button type="button" class="link" @click=${() => copy(text, "Commands")}>Copy the commands</button></p>`;
 

@@ -29,7 +29,7 @@ const notes = (findings) =>
 function group(field, findings, actions) {
   const { at, label, hint, fields, add, removable } = field;
   const remove = html`<button type="button" class="link" aria-label="Remove ${label}"
-    @click=${() => actions.edit({ edit: "remove", at })}>Remove</button>`;
+    @click=${({ detail }) => detail < 2 && actions.edit({ edit: "remove", at })}>Remove</button>`;
   return html`<fieldset data-at=${at}>
     <legend>${label} ${removable ? remove : nothing}</legend>
     ${hint ? html`<p class="note">${hint}</p>` : nothing}
@@ -62,10 +62,22 @@ function picks({ at, choices }, actions) {
   );
 }
 
-function choice(field, isInvalid, actions) {
-  const { at, edit, value, choices } = field;
-  const choose = ({ target }) => actions.edit({ edit, at, [edit === "recast" ? "form" : "text"]: target.value });
-  return html`<select id=${idOf(field)} aria-describedby="${idOf(field)}:notes" aria-invalid=${isInvalid} @change=${choose}>
+// The arrow keys change a closed list at each press, and a choice passed on the way could discard fields.
+let isBrowsing = false;
+
+function choice(field, isInvalid, { session }) {
+  const { at, choices } = field;
+  const value = session.typed.get(at)?.text ?? field.value;
+  const finish = () => session.typed.get(at)?.send?.();
+  const onKey = (event) => {
+    isBrowsing = true;
+    setTimeout(() => (isBrowsing = false));
+    if (event.key === "Enter" && finish()) event.preventDefault();
+  };
+  const choose = ({ target }) =>
+    isBrowsing ? session.hold(field, target.value) : session.type(field, target.value, false);
+  return html`<select id=${idOf(field)} aria-describedby="${idOf(field)}:notes" aria-invalid=${isInvalid}
+      @keydown=${onKey} @keypress=${onKey} @change=${choose} @blur=${finish}>
     ${choices.map(([each, label]) => html`<option value=${each} .selected=${live(each === value)}>${label}</option>`)}
   </select>`;
 }
@@ -74,10 +86,12 @@ function entry(field, isInvalid, { session }) {
   const { at, control, suggestions = [], placeholder = nothing } = field;
   const [id, value] = [idOf(field), session.typed.get(at)?.text ?? field.value];
   const listeners = {
-    // A name takes effect when it is complete: on the way, it could be that of something else.
-    input: ({ target }) =>
-      control === "name" ? session.typed.set(at, { text: target.value }) : session.type(field, target.value, true),
-    change: ({ target }) => control === "name" && session.type(field, target.value, false),
+    // On the way, a name could be that of something else, and an emptied member would lose its field.
+    input: ({ target: { value } }) =>
+      control === "name" || (control === "json" && !value.trim())
+        ? session.hold(field, value)
+        : session.type(field, value, true),
+    change: () => session.typed.get(at)?.send?.(),
     focus: ({ target }) => target.value.startsWith("TODO:") && target.select(),
     blur: () => session.typed.get(at)?.isApplied && session.typed.delete(at),
   };
@@ -85,7 +99,7 @@ function entry(field, isInvalid, { session }) {
   if (control === "prose" || control === "json") {
     return html`<textarea id=${id} class=${control} rows="1" placeholder=${placeholder} spellcheck="false"
       aria-describedby="${id}:notes" aria-invalid=${isInvalid} .value=${live(value)}
-      @input=${listen} @focus=${listen} @blur=${listen}></textarea>`;
+      @input=${listen} @change=${listen} @focus=${listen} @blur=${listen}></textarea>`;
   }
   return html`<input id=${id} class=${control} placeholder=${placeholder} autocomplete="off" autocapitalize="none"
       spellcheck="false" inputmode=${control === "number" ? "decimal" : nothing}

@@ -64,7 +64,7 @@ export class JsonEditor {
         const isOurs = transactions.every(
           (each) => each.isUserEvent("input.type.form") || each.isUserEvent("select.form"),
         );
-        if (docChanged || (selectionSet && !isOurs)) onUpdate({ docChanged, isOurs });
+        if (docChanged || (selectionSet && !isOurs)) onUpdate({ docChanged, isOurs, hasFocus: this.#view.hasFocus });
       }),
       theme,
     ];

@@ -40,6 +40,7 @@ async function mayReplaceDraft() {
   const question = `This tab holds “${session.draft.name || "a draft"}”. Replacing it cannot be undone.`;
   const answer = await ask("Replace the current draft?", question, ["Keep it", "Save it, then replace", "Replace it"]);
   if (answer !== "Save it, then replace") return answer === "Replace it";
+  await session.settle();
   const isSaved = save(session.stored);
   if (!isSaved) announce("The browser has no room to save the draft, so it was kept. Export it first.");
   return isSaved;
@@ -89,6 +90,11 @@ function examine(getFile, how) {
   });
 }
 
+function examineFromDisk(file) {
+  if (session.draft && location.hash !== START) history.pushState(null, "", location.pathname + START);
+  examine(() => fromDisk(file));
+}
+
 function followAddress() {
   const { hash, search, href } = location;
   const query = new URLSearchParams(search);
@@ -105,7 +111,7 @@ function followAddress() {
 
 find("#file").addEventListener("change", ({ target }) => {
   const [file] = target.files;
-  if (file) examine(() => fromDisk(file));
+  if (file) examineFromDisk(file);
   target.value = "";
 });
 for (const starter of document.querySelectorAll("[data-starter]")) {
@@ -120,16 +126,19 @@ for (const type of ["dragover", "drop"]) {
     event.preventDefault();
     event.stopPropagation();
     const [file] = event.dataTransfer.files;
-    if (file) examine(() => fromDisk(file));
+    if (file) examineFromDisk(file);
   };
   addEventListener(type, catchFile, { capture: true });
 }
 addEventListener("hashchange", followAddress);
 
-superviseVerifier(() => {
-  if (session.draft) session.refresh();
-  if (interrupted) attempt(interrupted);
-});
+superviseVerifier(
+  () => {
+    if (session.draft) session.refresh();
+    if (interrupted) attempt(interrupted);
+  },
+  () => session.draft && session.halt(),
+);
 const kept = tabDraft();
 if (kept) session.open(kept);
 followAddress();

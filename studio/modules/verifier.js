@@ -2,14 +2,6 @@
 const SILENCE_MS = 30_000;
 const PATIENCE_MS = 120_000;
 
-/** Python's answer to a request that it understood and will not carry out. */
-export class Refusal extends Error {
-  constructor(findings) {
-    super(findings.map(({ message, remedy }) => `${message} ${remedy}`).join(" "));
-    this.findings = findings;
-  }
-}
-
 export class WorkerFailure extends Error {}
 
 class Verifier extends EventTarget {
@@ -40,7 +32,7 @@ class Verifier extends EventTarget {
     this.#set({ phase: "loading", progress: 0 });
   }
 
-  /** `data` is text or bytes. Rejects with a `Refusal` or a `WorkerFailure`. */
+  /** `data` is text or bytes. Rejects with Python's refusal, or with a `WorkerFailure`. */
   async call(name, data, options = {}, trust = undefined) {
     this.start();
     const wellFormed = (_, value) => (typeof value === "string" ? value.toWellFormed() : value);
@@ -53,13 +45,15 @@ class Verifier extends EventTarget {
       if (this.#waiting.size === 1) this.#watch();
     });
     const { result, refused } = JSON.parse(answer);
-    if (refused) throw new Refusal(refused);
+    if (refused) throw new Error(refused.map(({ message, remedy }) => `${message} ${remedy}`).join(" "));
     return result;
   }
 
-  #receive({ id, answer, progress, ready }) {
+  #receive({ id, answer, fault, progress, ready }) {
     if (id) {
-      this.#waiting.get(id).resolve(answer);
+      const { resolve, reject } = this.#waiting.get(id);
+      if (fault) reject(new Error(`Studio has a fault, which is worth reporting: ${fault}`));
+      else resolve(answer);
       this.#waiting.delete(id);
       this.#watch();
     } else {

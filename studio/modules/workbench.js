@@ -15,6 +15,7 @@ const [screen, canvas, inspector] = ["#workbench", "#canvas", "#inspector"].map(
 
 export const session = new Session(find("#json"));
 let connectingFrom = null;
+let drawnLayout = 0;
 
 export const diagram = new Diagram(canvas, {
   choose(at, byEnter) {
@@ -84,10 +85,10 @@ function summary(findings, profile) {
     : html`<span class="badge trusted">${profile === "draft" ? "a valid draft" : "ready to sign"}</span>`;
 }
 
+// The second click of a double click would delete whatever came under the pointer.
+const press = (offer) => (event) => (offer.edit !== "delete" || event.detail < 2) && act(offer);
 const buttons = (offers) =>
-  offers.map(
-    (offer) => html`<button type="button" class=${offer.edit} @click=${() => act(offer)}>${offer.label}</button>`,
-  );
+  offers.map((offer) => html`<button type="button" class=${offer.edit} @click=${press(offer)}>${offer.label}</button>`);
 
 function inspection({ selection, parts, actions, title, form: fields }, findings) {
   const isListed = parts.some((group) => group.parts.some(([at]) => at === selection));
@@ -106,6 +107,8 @@ function inspection({ selection, parts, actions, title, form: fields }, findings
 
 function draw() {
   const { draft, view, findings, isReadable, editor } = session;
+  if (connectingFrom !== null && session.layout !== drawnLayout) setConnecting(null);
+  drawnLayout = session.layout;
   // Until Python has answered, the text is the only view there is.
   screen.dataset.tab = view ? draft.tab : "json";
   screen.classList.toggle("unreadable", !isReadable);
@@ -116,7 +119,7 @@ function draw() {
   find("#not-kept").hidden = session.isKept;
   find("#profile").value = draft.profile;
   find("#name").textContent = draft.name || "Draft";
-  find("#digest").textContent = (isReadable && view?.digest) || "";
+  find("#digest").textContent = (isReadable && findings && view?.digest) || "";
   find("#change-count").textContent = view?.changes.length || "";
   render(summary(findings, draft.profile), find("#summary"));
   render(findingList(findings ?? [], goTo), find("#findings"));
@@ -126,7 +129,8 @@ function draw() {
   diagram.show(view ?? { svg: "", selection: null }, view?.findings ?? []);
 }
 
-function saveForLater() {
+async function saveForLater() {
+  await session.settle();
   announce(
     save(session.stored)
       ? "Saved in this browser. It is listed on Studio's start page."
@@ -139,9 +143,13 @@ function onKey(event) {
   if (screen.hidden || find("dialog")) return;
   if (key === "escape" && connectingFrom !== null) setConnecting(null);
   else if (key === "escape" && inspector.contains(event.target) && canvas.checkVisibility()) diagram.focus();
-  // A name that is not yet entered has only the field's own history.
+  // Text that was not entered has only the field's own history.
   const typed = session.typed.get(event.target.closest("[data-at]")?.dataset.at);
-  if (!(event.ctrlKey || event.metaKey) || !["z", "y", "s"].includes(key) || (key !== "s" && typed && !typed.isApplied))
+  if (
+    !(event.ctrlKey || event.metaKey) ||
+    !["z", "y", "s"].includes(key) ||
+    (key !== "s" && typed && (typed.send || typed.refusal))
+  )
     return;
   event.preventDefault();
   if (key === "s") saveForLater();
@@ -152,7 +160,7 @@ function onKey(event) {
 const clicks = {
   "#undo": session.undo,
   "#redo": session.redo,
-  "#save": () => session.refresh().then(saveForLater),
+  "#save": saveForLater,
   "#export": () => offerExport(session),
   "#zoom-in": () => diagram.zoomBy(1.25),
   "#zoom-out": () => diagram.zoomBy(0.8),
@@ -161,7 +169,7 @@ for (const [selector, listener] of Object.entries(clicks)) find(selector).addEve
 for (const tab of screen.querySelectorAll("[data-shows]")) {
   tab.addEventListener("click", () => {
     session.set({ tab: tab.dataset.shows });
-    session.refresh();
+    if (session.view && session.isReadable) session.editor.reveal(...session.view.place);
   });
 }
 find("#profile").addEventListener("change", ({ target }) => {
@@ -170,6 +178,7 @@ find("#profile").addEventListener("change", ({ target }) => {
 });
 session.addEventListener("change", draw);
 session.addEventListener("busy", () => screen.setAttribute("aria-busy", session.isBusy));
-session.addEventListener("refusal", ({ detail }) => announce(detail.message));
+session.addEventListener("message", ({ detail }) => announce(detail));
+addEventListener("hashchange", () => connectingFrom !== null && setConnecting(null));
 addEventListener("keydown", onKey);
-addEventListener("beforeunload", (event) => session.isKept || event.preventDefault());
+addEventListener("beforeunload", (event) => session.isAtRisk && event.preventDefault());

@@ -2,13 +2,12 @@
 import layout from "./layout.js";
 
 const runtime = new URL(layout.runtime, import.meta.url);
-const report = (error) =>
-  postMessage({
-    fatal: String(error?.message ?? error)
-      .trim()
-      .split("\n")
-      .at(-1),
-  });
+const lastLine = (error) =>
+  String(error?.message ?? error)
+    .trim()
+    .split("\n")
+    .at(-1);
+const report = (error) => postMessage({ fatal: lastLine(error) });
 
 // Pyodide reports neither progress nor a blocked download, so its requests are watched here.
 const plainFetch = fetch;
@@ -73,7 +72,9 @@ addEventListener("message", async ({ data: message }) => {
   try {
     postMessage({ id: message.id, answer: await answer(await booted, message) });
   } catch (error) {
-    report(error);
+    // An exception in Python leaves it sound. Anything else may not.
+    if (error.name === "PythonError") postMessage({ id: message.id, fault: lastLine(error) });
+    else report(error);
   }
 });
 

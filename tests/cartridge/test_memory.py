@@ -2,10 +2,11 @@ import hashlib
 import json
 import random
 import sqlite3
+import subprocess
+import sys
 from contextlib import closing
 from pathlib import Path
 
-import lance
 import pytest
 
 from acx.cartridge.memory import codebase_fingerprint, partition
@@ -141,17 +142,23 @@ def test_one_origin_has_one_fingerprint_for_each_salt():
     )
 
 
+def apart(*arguments):
+    """Lance starts threads that do not survive a fork, so the test process never imports it."""
+    return json.loads(subprocess.run([sys.executable, *arguments], stdout=subprocess.PIPE).stdout)
+
+
 def test_lance_writes_a_real_dataset_and_leaves_the_rom_alone(acx):
     digest = export(
         acx, agent(PORTABLE | {"title": "Rest", "summary": "REST!"}, LEARNED), "--include-field-learned"
     ).json["digest"]
     for _ in range(2):
-        assert acx("lance", "a.acx", "--json").json["rows"] == 2
-    first, second = lance.dataset("a.memories.lance").to_table().to_pylist()
+        assert apart("-m", "acx", "lance", "a.acx", "--json")["rows"] == 2
+    read = "import json, lance; print(json.dumps(lance.dataset('a.memories.lance').to_table().to_pylist()))"
+    first, second = apart("-c", read)
     hashed = hashlib.sha1(b"rest").digest()
     assert first["vector"][hashed[3] % 128] == (1 if hashed[4] % 2 else -1)
     assert (first["text"], second["zone"], len(first)) == ("Rest\n\nREST!", "save", 14)
     assert acx("verify", "a.acx", "--digest", digest).code == acx("strip", "a.acx", "b.acx").code == 0
     assert b"memories.lance/" not in Path("b.acx").read_bytes()
     write(Path("a.memories.lance/mine"), "")
-    assert acx("lance", "a.acx", "--json").codes == ["would-overwrite"]
+    assert apart("-m", "acx", "lance", "a.acx", "--json")["findings"][0]["code"] == "would-overwrite"

@@ -90,3 +90,20 @@ def test_branches_change_places_only_with_their_siblings():
     assert attempt(workflow(), "reorder", "/edges/2", by=-1)["result"]["at"] == "/edges/1"
     assert arrows(edited(workflow(), "reorder", "/edges/2", by=-1))[1:] == ["taste>bake?", "taste>done?"]
     assert edited(workflow(), "reorder", "/edges/1", by=-1) == workflow()
+
+
+def test_a_condition_on_a_deleted_task_becomes_a_finding():
+    assert errors_in(edited(workflow(), "delete", TASTE)) == ["unknown-reference"]
+
+
+@pytest.mark.parametrize(
+    ("edit", "at", "arguments"),
+    [
+        ("delete", "/nodes", {}),
+        ("delete", "", {}),
+        ("delete", "/nodes/9", {}),
+        ("recast", "/edges/9/when", {"text": "all"}),
+    ],
+)
+def test_an_edit_of_what_is_no_part_is_refused(edit, at, arguments):
+    assert "refused" in attempt(workflow(), edit, at, **arguments)

@@ -44,10 +44,9 @@ def test_forms_reach_every_member_of_the_format(start):
         for field in every_field(view_of(document, at)["form"]):
             steps = tuple(step for step in field["at"].split("/") if not step.isdigit())
             seen.update(steps)
-            name = "form" if field["edit"] == "recast" else "text"
             edits = [("extend", {})] if "add" in field else []
             if field["control"] == "choice":
-                edits = [(field["edit"], {name: choice}) for choice, _ in field["choices"]]
+                edits = [(field["edit"], {"text": choice}) for choice, _ in field["choices"]]
             for edit, arguments in edits:
                 if (key := (steps[-2:], edit, *arguments.values())) not in tried:
                     tried.add(key)
@@ -131,7 +130,7 @@ def test_members_that_the_format_lacks_are_shown_and_outlast_other_edits():
         (["all"], {"all": [IS_GOOD]}),
         (["all", "any"], {"any": [IS_GOOD]}),
         (["not", "all"], {"all": [{"not": IS_GOOD}]}),
-        (["not", "var"], IS_GOOD),
+        (["all", "any", "not", "var"], IS_GOOD),
         (["racAvailable"], {"racAvailable": "recipe"}),
         (["always"], {"always": True}),
         ([""], None),
@@ -140,7 +139,7 @@ def test_members_that_the_format_lacks_are_shown_and_outlast_other_edits():
 def test_a_condition_keeps_what_its_new_form_can_hold(forms, expected):
     document = workflow()
     for form in forms:
-        document = edited(document, "recast", "/edges/1/when", form=form)
+        document = edited(document, "recast", "/edges/1/when", text=form)
     assert document["edges"][1].get("when") == expected
 
 
@@ -202,7 +201,7 @@ def test_a_broken_draft_is_still_drawn_compared_and_edited(seed):
                 "enter": {"text": "x"},
                 "enter_json": {"text": "1"},
                 "toggle": {"name": "x"},
-                "recast": {"form": "all"},
+                "recast": {"text": "all"},
             }
             edit = "extend" if "add" in field else "remove" if "fields" in field else field["edit"]
             requests.append({"edit": edit, "at": field["at"]} | values.get(edit, {}))

@@ -13,6 +13,7 @@ NESTED = workflow({"edges/1/when": {"any": [{"not": {"racAvailable": "recipe"}}]
     [
         (workflow(), "/nodes/0/id", "bake"),
         (workflow(), "/nodes/1/id", "taste"),
+        (workflow(), "/variables/0/name", "taste"),
         (NESTED, "/rac/0/id", "recipe"),
         (graph(), "/actors/0/id", "owner"),
         (graph(), "/actors/1/id", "oven"),

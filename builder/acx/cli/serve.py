@@ -103,10 +103,10 @@ def _rebuild(server: Preview, options: argparse.Namespace, settings: Settings) -
         if output
         else {"ok": False, "findings": [BUILD_CRASHED("The build stopped.").to_json()]}
     )
-    server.announce(result["findings"], base_path(settings.site_url) if result["ok"] else server.base)
+    findings = [each for each in result["findings"] if each["severity"] != "note"]
+    server.announce(findings, base_path(settings.site_url) if result["ok"] else server.base)
     print_findings(
-        Finding(**{name: each[name] for name in Finding._fields if name != "path"})
-        for each in result["findings"]
+        Finding(**{name: each[name] for name in Finding._fields if name != "path"}) for each in findings
     )
     print_line(f"{'serving' if result['ok'] else 'the build failed; findings are shown at'} {server.url}")
     sys.stdout.flush()

@@ -9,7 +9,7 @@ from acx.core.keys import Checking
 from acx.core.strict_json import read_json
 from acx.editor import origins, report
 from acx.editor.draft import Draft
-from acx.editor.edits import apply_edit
+from acx.editor.edits import KEEPS_POINTERS, apply_edit
 from acx.editor.tree import path_of, pointer_of
 from acx.editor.view import finding_json, view
 
@@ -36,7 +36,11 @@ def _edit(data: bytes, kind: str, edit: str, at: str, **arguments: Any) -> JsonO
     place = apply_edit(draft, edit, path_of(draft.document, at), **arguments)
     # A form must not make text that cannot be read back, such as a value nested past the limit.
     read_json((text := draft.text).encode())
-    return {"text": text, "at": None if place is None else pointer_of(place)}
+    return {
+        "text": text,
+        "at": None if place is None else pointer_of(place),
+        "hasMovedParts": edit not in KEEPS_POINTERS,
+    }
 
 
 _CALLS: dict[str, Callable[..., Any]] = {

@@ -2,12 +2,13 @@
 
 from typing import Any
 
-from acx.core.documents.select import by_id, names, objects, strings, text
-from acx.core.documents.workflow import CONTEXT, VARIABLES
+from acx.core.documents.select import by_id, names, objects, strings
+from acx.core.documents.select import text as text_at
+from acx.core.documents.workflow import CONTEXT, VARIABLES, nested_conditions
 from acx.core.findings import JsonObject, JsonPath
 from acx.editor.blanks import append
 from acx.editor.draft import Draft
-from acx.editor.tree import ABSENT, value_at
+from acx.editor.tree import ABSENT, object_at, value_at
 
 FORMS = {
     "var": "a variable compares",
@@ -24,9 +25,9 @@ def form_of(condition: Any) -> str:
     return next((form for form in FORMS if isinstance(condition, dict) and form in condition), "")
 
 
-def recast(draft: Draft, at: JsonPath, form: str) -> None:
+def recast(draft: Draft, at: JsonPath, text: str) -> None:
     """Give a condition another form, keeping as much of it as that form can hold."""
-    old = value_at(draft.document, at)
+    form, old = text, value_at(draft.document, at)
     was = form_of(old)
     inner = old[was] if was in {"all", "any", "not"} else old
     operands = [] if old is ABSENT else inner if isinstance(inner, list) else [inner]
@@ -39,7 +40,7 @@ def recast(draft: Draft, at: JsonPath, form: str) -> None:
         draft.put(at, {form: kept or [new_condition(draft, at)]})
     elif form == "not":
         draft.put(at, {form: new_condition(draft, at) if old is ABSENT else old})
-    elif kept := [each for each in operands if form_of(each) == form]:
+    elif kept := [each for _, each in nested_conditions([(at, old)] if was else []) if form_of(each) == form]:
         draft.put(at, kept[0])
     elif form == "racAvailable":
         declared = strings(draft.document, CONTEXT.declared_at)
@@ -50,8 +51,8 @@ def recast(draft: Draft, at: JsonPath, form: str) -> None:
 
 def new_condition(draft: Draft, at: JsonPath) -> JsonObject:
     """A test of how the nearest task before the edge ended, for an outcome that no sibling tests."""
-    edge = value_at(draft.document, at[:2])
-    task = _task_before(draft, text(edge, "from") or "")
+    edge = object_at(draft.document, at[:2])
+    task = _task_before(draft, text_at(edge, "from") or "")
     variable = (task or "result").replace(".", "-")
     declare_variable(draft, variable)
     siblings = [
@@ -74,7 +75,7 @@ def tasks_of(workflow: JsonObject) -> list[str]:
 
 def _task_before(draft: Draft, node: str) -> str | None:
     tasks, edges = set(tasks_of(draft.document)), objects(draft.document, "edges/*")
-    sources = {text(edge, "to"): text(edge, "from") for _, edge in reversed(edges)}
+    sources = {text_at(edge, "to"): text_at(edge, "from") for _, edge in reversed(edges)}
     current: str | None = node
     while current and current not in tasks:
         current = sources.pop(current, None)

@@ -10,8 +10,8 @@ from acx.core.wording import capital
 from acx.editor import conditions, fields, flow, names, team
 from acx.editor.blanks import append
 from acx.editor.draft import Draft
-from acx.editor.parts import PARTS
-from acx.editor.tree import object_at, pattern_of
+from acx.editor.parts import PARTS, part_around
+from acx.editor.tree import object_at, pattern_of, refuse
 
 
 def _add(draft: Draft, at: JsonPath, member: str) -> JsonPath:
@@ -23,9 +23,14 @@ def _connect(draft: Draft, at: JsonPath, to: JsonPath) -> JsonPath:
 
 
 def _delete(draft: Draft, at: JsonPath) -> JsonPath:
+    if not at or part_around(draft, at) != at:
+        raise refuse("Nothing is selected that can be deleted.", remedy="Select a part first.")
     (flow.delete_node if pattern_of(at) == "nodes/*" else names.delete)(draft, at)
-    return at[:-1]
+    return part_around(draft, at[:-1])
 
+
+KEEPS_POINTERS = {"enter", "enter_json", "toggle", "extend", "add", "pin"}
+"""After any other edit, a pointer from before it may lead to another part."""
 
 _EDITS: dict[str, Callable[..., JsonPath | None]] = {
     "enter": fields.enter,

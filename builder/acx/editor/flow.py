@@ -74,13 +74,13 @@ def delete_node(draft: Draft, at: JsonPath) -> None:
     """Close the gap that a node leaves, if it has one way in or one way out."""
     node = object_at(draft.document, at)
     name = text(node, "id") or ""
-    if [each.get("id") for _, each in objects(draft.document, "nodes/*")].count(name) == 1:
+    if is_only := [each.get("id") for _, each in objects(draft.document, "nodes/*")].count(name) == 1:
         _bridge(draft, name)
     delete(draft, at)
-    if name not in {used for _, used in VARIABLES.uses(draft.document)}:
-        for path, variable in objects(draft.document, "variables/*")[::-1]:
-            if node.get("type") == "task" and variable == {"name": name, "type": "object"}:
-                draft.remove(path)
+    # Nothing fills its report any more, so a condition that tests it must become a finding.
+    for path, variable in objects(draft.document, "variables/*")[::-1] if is_only else ():
+        if node.get("type") == "task" and variable == {"name": name, "type": "object"}:
+            draft.remove(path)
 
 
 def _bridge(draft: Draft, name: str) -> None:

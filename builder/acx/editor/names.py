@@ -1,7 +1,7 @@
 """Rename or delete something that the rest of a document refers to by name."""
 
 from acx.core.documents.references import Namespace
-from acx.core.documents.select import objects, strings
+from acx.core.documents.select import strings
 from acx.core.documents.workflow import NODES, VARIABLES
 from acx.core.findings import JsonPath, quote
 from acx.editor.draft import Draft
@@ -16,6 +16,8 @@ _DEPENDENTS = {
     "loops/*/actorBindings/*/actor",
     "convergence/*/inputs/*/loop",
 }
+# A task's report fills the object variable of its own name, so a rename of either reaches the other.
+_PARTNERS = {(NODES.noun, "task"): (VARIABLES, "object"), (VARIABLES.noun, "object"): (NODES, "task")}
 
 
 def rename(draft: Draft, namespace: Namespace, at: JsonPath, new: str) -> None:
@@ -36,10 +38,16 @@ def rename(draft: Draft, namespace: Namespace, at: JsonPath, new: str) -> None:
             if namespace is VARIABLES and "." in new:
                 raise refuse("A condition cannot test a name with a dot in it.", at, "Use a hyphen.")
             draft.put(path, new + value_at(document, path).removeprefix(old))
-    if namespace is NODES and value_at(document, (*at[:-1], "type")) == "task":
-        # A task's report fills the variable of its own name, so that one must follow.
-        for path in _report_variables(draft, old):
-            rename(draft, VARIABLES, (*path, "name"), new)
+    _rename_partner(draft, namespace, at, old, new)
+
+
+def _rename_partner(draft: Draft, namespace: Namespace, at: JsonPath, old: str, new: str) -> None:
+    document = draft.document
+    if partner := _PARTNERS.get((namespace.noun, str(value_at(document, (*at[:-1], "type"))))):
+        other, other_type = partner
+        for path, name in strings(document, other.declared_at):
+            if name == old and value_at(document, (*path[:-1], "type")) == other_type:
+                rename(draft, other, path, new)
 
 
 def delete(draft: Draft, at: JsonPath) -> None:
@@ -71,8 +79,3 @@ def _forget(draft: Draft, namespace: Namespace, name: str) -> None:
             draft.remove(path if isinstance(path[-1], int) else path[:-1])
             if path[-1] == "via":
                 draft.remove((*path[:2], "returns"))
-
-
-def _report_variables(draft: Draft, task: str) -> list[JsonPath]:
-    variables = objects(draft.document, "variables/*")
-    return [path for path, each in variables if (each.get("name"), each.get("type")) == (task, "object")]

@@ -111,3 +111,58 @@ def test_every_view_is_accessible_fits_the_screen_and_shows_markup_as_text(studi
         assert axe() == []
         assert studio.evaluate("document.documentElement.scrollWidth") <= width
     expect(studio.locator("main img")).to_have_count(0)
+
+
+def test_a_gesture_made_before_the_view_caught_up_hits_nothing_else(studio):
+    open_draft(studio, workflow())
+    studio.locator('[data-node="bake"]').click()
+    expect(field(studio, "/nodes/0/action")).to_be_visible()
+    # All within one task, so before Python can answer any of it.
+    studio.evaluate("""() => {
+        const action = document.querySelector('[data-at="/nodes/0/action"] textarea');
+        for (const _ of [1, 2]) document.querySelector("button.delete").click();
+        action.value = "Meant for the deleted step";
+        action.dispatchEvent(new Event("input"));
+    }""")
+    expect(studio.locator("#message")).to_contain_text("Do that again")
+    assert draft_of(studio)["nodes"] == workflow()["nodes"][1:]
+
+
+def test_choices_passed_with_the_arrow_keys_change_nothing(studio):
+    open_draft(studio, workflow())
+    for part, at in (("/edges/1", "/edges/1/when"), ("/nodes/0", "/nodes/0/type")):
+        studio.locator("#outline").select_option(part)
+        for key in ("ArrowDown", "ArrowDown", "ArrowUp", "ArrowUp", "Tab"):
+            field(studio, at).press(key)
+    field(studio, "/nodes/0/approval").press("ArrowDown")
+    studio.keyboard.press("Enter")
+    expect(studio.locator("#change-count")).to_have_text("1")
+    assert draft_of(studio) == workflow({"nodes/0/approval": "never"})
+
+
+def test_text_that_is_not_entered_yet_is_saved_guarded_and_kept_in_its_field(studio):
+    open_draft(studio, workflow())
+    field(studio, "/extensions").fill('{"org.example": 1,}')
+    studio.locator('[data-node="bake"]').click()
+    expect(studio.locator("#message")).to_contain_text("not applied")
+    field(studio, "/nodes/0/id").fill("roast")
+    assert not studio.evaluate("dispatchEvent(new Event('beforeunload', { cancelable: true }))")
+    studio.keyboard.press("Control+s")
+    expect(studio.locator("#message")).to_contain_text("Saved")
+    assert "roast" in studio.evaluate("Object.values(localStorage)[0]")
+    studio.locator("#outline").select_option("")
+    expect(field(studio, "/extensions")).to_have_value('{"org.example": 1,}')
+
+
+def test_undo_takes_back_a_phrase_and_stays_in_its_field(studio):
+    open_draft(studio, workflow())
+    studio.locator('[data-node="bake"]').click()
+    action = field(studio, "/nodes/0/action")
+    action.press("End")
+    # History joins keystrokes by the clock, which a busy machine must not decide.
+    studio.clock.set_fixed_time("2027-01-01")
+    action.press_sequentially(" Then rest.", delay=40)
+    for keys, text in (("Control+z", "Bake a loaf."), ("Control+Shift+z", "Bake a loaf. Then rest.")):
+        studio.keyboard.press(keys)
+        expect(action).to_have_value(text)
+        expect(action).to_be_focused()

@@ -82,3 +82,18 @@ def test_builder_serves_studio_without_a_registry(page, tmp_path):
         finally:
             server.terminate()
     assert (server.returncode, list(tmp_path.iterdir())) == (0, [])
+
+
+def test_when_the_verifier_stays_down_no_old_verdict_is_shown(studio):
+    open_draft(studio, workflow())
+    next(OUT.rglob("*.wasm")).unlink()
+    studio.workers[0].evaluate("setTimeout(close)")
+    expect(studio.get_by_role("alert")).to_contain_text("could not start")
+    expect(studio.locator("#summary")).to_have_text("not checked yet")
+    studio.locator(".cm-line").first.click()
+    studio.keyboard.type("oops")
+    studio.keyboard.press("Control+z")
+    assert "oops" not in draft_text(studio)
+    press(studio, "Export")
+    expect(studio.locator("dialog")).to_contain_text("has not been checked")
+    studio.problems[:] = [each for each in studio.problems if "404" not in each and "wasm" not in each]

@@ -55,9 +55,12 @@ def check_workflow(workflow: JsonObject, _: Profile) -> Iterator[Finding]:
 
 
 def _conditions(workflow: JsonObject) -> Iterator[Node]:
-    pending = objects(workflow, "edges/*/when")
-    while pending:
-        path, condition = pending.pop()
+    return nested_conditions(objects(workflow, "edges/*/when"))
+
+
+def nested_conditions(pending: list[Node]) -> Iterator[Node]:
+    """These conditions and all inside them, outermost first. They are added to the list."""
+    for path, condition in pending:
         yield path, condition
         for member, pattern in (("all", "all/*"), ("any", "any/*"), ("not", "not")):
             if member in condition:
