@@ -17,6 +17,11 @@ def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", (DOCS / page).read_text("utf-8"), re.DOTALL)
 
 
+def run_block(page, folder):
+    environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+    subprocess.run(["sh", "-ec", blocks(page, "sh")[0]], cwd=folder, env=environment, check=True)
+
+
 def test_the_generated_pages_are_current():
     for name, text in GENERATOR["pages"]().items():
         assert (DOCS / name).read_text("utf-8") == text, "run `make docs`"
@@ -32,11 +37,20 @@ def test_the_publishing_walk_through_runs_with_the_hosting_examples(tmp_path):
     write(tmp_path / "acx.toml", blocks("hosting.md", "toml")[0])
     write(tmp_path / "brand/logo.svg", "<svg/>")
     write(tmp_path / "brand/templates/base.html", blocks("hosting.md", "jinja")[0])
-    environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
-    subprocess.run(["sh", "-ec", blocks("publishing.md", "sh")[0]], cwd=tmp_path, env=environment, check=True)
+    run_block("publishing.md", tmp_path)
     home = (tmp_path / "dist/exchange/index.html").read_text("utf-8")
     assert "Proofread" in home
     assert "Run by the platform team." in home
+
+
+def test_the_cartridge_walk_through_runs_with_its_examples(acx, tmp_path):
+    manifest, host = blocks("cartridges.md", "json")
+    run_block("cartridges.md", tmp_path)
+    assert (tmp_path / ".acx/skills/my-agent/SKILL.md").exists()
+    write(tmp_path / "my-agent/manifest.json", manifest)
+    assert acx("export", "my-agent", "kit.acx", "--publisher", "io.github.you").code == 0
+    checked = acx("check", "kit.acx", "--host-profile", write(tmp_path / "host.json", host), "--json")
+    assert checked.json["descriptor"]["bindings"][0]["boundTool"] == "shell"
 
 
 def test_links_lead_to_files():
