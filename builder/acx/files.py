@@ -1,13 +1,17 @@
 """Reading and writing files: bounded reads, and writes that land whole or not at all."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from acx.core import limits
 from acx.core.canonical import bare_hex, digest_of
 from acx.core.findings import LIMIT_EXCEEDED, Finding, RefusedError, Rule
+
+if TYPE_CHECKING:
+    from importlib.resources.abc import Traversable
 
 FILE_ERROR = Rule("file-error", "Check the path, its permissions and the free space.")
 WOULD_OVERWRITE = Rule("would-overwrite", "Move that file away, or write to another place.")
@@ -41,6 +45,21 @@ def lock_for(folder: Path) -> AbstractContextManager[object]:
 
     name = bare_hex(digest_of(os.fsencode(folder.resolve())))[:24]
     return FileLock(Path(gettempdir(), f"acx-{name}.lock"))
+
+
+def packaged_files(prefix: str, folder: "Traversable") -> Iterator[tuple[str, bytes]]:
+    """The files of one of our packages, without what tools leave in a checkout."""
+    for entry in folder.iterdir():
+        if (
+            entry.name.startswith(".")
+            or entry.name.endswith("~")
+            or entry.name in {"__pycache__", "node_modules"}
+        ):
+            continue
+        if entry.is_dir():
+            yield from packaged_files(f"{prefix}{entry.name}/", entry)
+        else:
+            yield prefix + entry.name, entry.read_bytes()
 
 
 def cache_folder() -> Path:

@@ -117,7 +117,10 @@ def test_an_export_is_unsigned_and_otherwise_the_authors_own_text():
 def test_no_text_of_a_draft_or_a_publisher_becomes_part_of_a_command():
     result = exported(workflow({"id": "a; rm x", "version": "$(x)"}))
     assert result["filename"] == "draft.cal.json"
-    assert result["commands"][2].endswith("registry/cals/io.github.you/draft/VERSION.cal.json")
+    assert result["commands"] == [
+        "acx workflow sign draft.cal.json --publisher io.github.you --out draft.signed.cal.json",
+        "acx share draft.signed.cal.json",
+    ]
     assert exported(workflow(), "x; rm y")["commands"] == []
 
 

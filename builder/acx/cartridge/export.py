@@ -18,7 +18,7 @@ from acx.core.cartridge.archive import check_names
 from acx.core.cartridge.container import Container
 from acx.core.cartridge.package import Package, read_package
 from acx.core.cartridge.rom import DIGEST_KEY, read_rom
-from acx.core.cartridge.scanning import find_hidden, find_secrets
+from acx.core.cartridge.scanning import find_hidden, find_secrets, find_unfinished
 from acx.core.cartridge.skills import RESTORE_LIST, SKILL_FILE, SKILLS
 from acx.core.findings import (
     LIMIT_EXCEEDED,
@@ -31,7 +31,6 @@ from acx.core.findings import (
     in_file,
 )
 from acx.core.keys import SigningKey
-from acx.core.placeholders import find_placeholders
 from acx.core.positions import locate
 from acx.core.secret_scan import SecretScan
 from acx.core.shapes import check_shape
@@ -217,10 +216,8 @@ def _scan(package: Package, memory: Memory, home: str) -> list[Finding]:
     for record in memory.records:
         if not record["portable"]:
             findings += scan.value(record, str(record), f"memory:{record['id']}")
-    for skill in package.skills:
-        placeholders = map(skill.front_matter.place, find_placeholders(skill.standard))
-        findings += [finding._replace(part=skill.folder + SKILL_FILE) for finding in placeholders]
-    return findings
+    # Those of the manifest have been reported in it.
+    return findings + [each for each in find_unfinished(package) if each.part.startswith(SKILLS)]
 
 
 def _at_sources(

@@ -3,9 +3,9 @@
 import argparse
 from pathlib import Path
 
-from acx.cli.common import now
+from acx.cli.common import add_registry, now
 from acx.cli.output import print_notice
-from acx.cli.registries import add_batch_options, add_registry, print_catalog, workers_for
+from acx.cli.registries import add_batch_options, print_catalog, workers_for
 from acx.registry.scan import require_registry
 from acx.site.build import build_site
 from acx.site.settings import find_settings

@@ -3,6 +3,7 @@
 import argparse
 import os
 import time
+from pathlib import Path
 
 from acx.core.documents.format import DocumentFormat
 from acx.core.instants import Instant
@@ -15,6 +16,16 @@ def add_file(parser: argparse.ArgumentParser) -> None:
 
 def add_json(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print the result as JSON")
+
+
+def add_registry(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--registry",
+        metavar="DIR",
+        type=Path,
+        default=Path("registry"),
+        help="the registry (default: registry)",
+    )
 
 
 def add_digest(parser: argparse.ArgumentParser) -> None:

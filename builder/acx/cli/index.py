@@ -5,8 +5,8 @@ import json
 from contextlib import suppress
 from pathlib import Path
 
-from acx.cli.common import now
-from acx.cli.registries import add_batch_options, add_registry, print_catalog, workers_for
+from acx.cli.common import add_registry, now
+from acx.cli.registries import add_batch_options, print_catalog, workers_for
 from acx.core.findings import JsonObject, RefusedError, Rule
 from acx.files import encode_json, write_file
 from acx.registry.catalog import load_catalog

@@ -11,6 +11,7 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from acx.core import limits
 from acx.core.findings import RefusedError, Rule
 from acx.core.keys import PublicKey, SigningKey, read_public_key
+from acx.core.strict_json import decode_text
 from acx.files import read_file, write_file
 
 PASSPHRASE_VARIABLE = "ACX_KEY_PASSPHRASE"
@@ -90,6 +91,17 @@ def load_key(path: Path) -> SigningKey:
     if not isinstance(private, Ed25519PrivateKey):
         raise RefusedError(UNUSABLE_KEY("The file is not an Ed25519 private key.", file=str(path)))
     return _signing_key(private)
+
+
+def load_public_key(path: Path) -> PublicKey:
+    """From a public key's file, or from a private key's."""
+    pem = read_file(path, limits.MIB)
+    if b"PRIVATE KEY" in pem:
+        return load_key(path).public
+    try:
+        return read_public_key(decode_text(pem))
+    except ValueError as error:
+        raise RefusedError(UNUSABLE_KEY(str(error), file=str(path))) from None
 
 
 def ask_passphrase(path: Path, *, confirm: bool = False) -> bytes:

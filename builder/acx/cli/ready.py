@@ -9,15 +9,12 @@ from acx.cartridge.staffing import Candidate, Seat, staff
 from acx.cli import lint
 from acx.cli.output import print_fields, print_findings, print_json
 from acx.cli.verdicts import add_trust, read_trust, verdict_on_path
-from acx.core import limits
 from acx.core.coordinates import Coordinate
-from acx.core.findings import Finding, JsonObject, RefusedError, Rule, has_errors, in_file
+from acx.core.findings import Finding, JsonObject, Rule, has_errors, in_file
 from acx.core.kinds import CARTRIDGE, WORKFLOW
-from acx.core.trust import TRUST_FILE, TrustRegistry
+from acx.core.trust import NO_TRUST, TrustRegistry
 from acx.core.verify import TRUST_MEANINGS
-from acx.files import read_file
-from acx.registry.scan import STATUS
-from acx.registry.status import read_status_ledger
+from acx.registry.ledgers import ledgers_in
 
 PASSED_OVER = Rule("cartridge-passed-over", "`acx verify` and the registry's status.json say why.", "warning")
 
@@ -87,13 +84,8 @@ def _registry_of(path: Path) -> Path | None:
 
 
 def _ledgers_of(root: Path | None) -> tuple[dict[Coordinate, JsonObject], TrustRegistry]:
-    trust = read_trust(str(root) if root and (root / TRUST_FILE).exists() else None)
-    if not root or not (root / STATUS).exists():
-        return {}, trust
-    try:
-        return read_status_ledger(read_file(root / STATUS, limits.JSON_BYTES)).by_coordinate(), trust
-    except RefusedError as error:
-        raise RefusedError(*in_file(str(root / STATUS), error.findings)) from None
+    ledgers = root and ledgers_in(root)
+    return (ledgers.status.by_coordinate(), ledgers.trust) if ledgers else ({}, NO_TRUST)
 
 
 def _holder(seat: Seat) -> str:

@@ -12,16 +12,6 @@ from acx.registry.catalog import Catalog
 from acx.workers import Workers
 
 
-def add_registry(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--registry",
-        metavar="DIR",
-        type=Path,
-        default=Path("registry"),
-        help="the registry (default: registry)",
-    )
-
-
 def add_batch_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--jobs", metavar="N", type=positive, help="processes to use (default: one for each core)"

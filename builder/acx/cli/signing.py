@@ -16,7 +16,9 @@ from acx.core.shapes import check_publisher
 BAD_EPOCH = Rule("source-date-epoch", "Set it to a number of seconds since 1970, or unset it.")
 
 
-def add_signer(parser: argparse.ArgumentParser) -> None:
+def add_signer(
+    parser: argparse.ArgumentParser, key_help: str = "a private key (default: yours, made on first use)"
+) -> None:
     parser.add_argument(
         "--publisher",
         metavar="NAME",
@@ -24,9 +26,7 @@ def add_signer(parser: argparse.ArgumentParser) -> None:
         type=_publisher,
         help="your reverse-DNS name: io.github.you",
     )
-    parser.add_argument(
-        "--key", metavar="FILE", type=Path, help="a private key (default: yours, made on first use)"
-    )
+    parser.add_argument("--key", metavar="FILE", type=Path, help=key_help)
 
 
 def key_path(options: argparse.Namespace) -> Path:

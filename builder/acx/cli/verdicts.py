@@ -2,6 +2,7 @@
 
 import argparse
 import os
+from pathlib import Path
 
 from acx import ed25519
 from acx.cli.common import add_file, add_json, now
@@ -66,7 +67,12 @@ def read_trust(path: str | None) -> TrustRegistry:
     """Takes a registry's folder too, since other commands' --registry is one."""
     if path is None:
         return NO_TRUST
-    path = os.path.join(path, TRUST_FILE) if os.path.isdir(path) else path
+    if os.path.isdir(path):
+        from acx.registry.ledgers import KEY_LEDGER, ledgers_in
+
+        if os.path.exists(os.path.join(path, KEY_LEDGER)):
+            return ledgers_in(Path(path)).trust
+        path = os.path.join(path, TRUST_FILE)
     try:
         return read_trust_registry(read_file(path, limits.JSON_BYTES))
     except RefusedError as error:

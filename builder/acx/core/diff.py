@@ -109,13 +109,13 @@ def _differ(old: Any, new: Any) -> bool:
     )
 
 
-def _flatten(value: JsonObject, prefix: str = "") -> JsonObject:
+def flatten(value: JsonObject, prefix: str = "") -> JsonObject:
     fields: JsonObject = {}
     for name, member in value.items():
         # Quoting keeps the member "a.b" apart from the member "b" of "a".
         path = f'{prefix}"{name}"' if (prefix and "." in name) or name == TEXT else prefix + name
         if type(member) is dict and member and name not in _WHOLE:
-            fields |= _flatten(member, path + ".")
+            fields |= flatten(member, path + ".")
         else:
             fields[path] = member
     return fields
@@ -123,11 +123,11 @@ def _flatten(value: JsonObject, prefix: str = "") -> JsonObject:
 
 def _outline_document(document: JsonObject) -> Outline:
     apart = {"integrity", "version", "edges", *_COLLECTIONS}
-    parts = {_ABOUT: _flatten({name: value for name, value in document.items() if name not in apart})}
+    parts = {_ABOUT: flatten({name: value for name, value in document.items() if name not in apart})}
     for member, (noun, key) in _COLLECTIONS.items():
         for (_, position), item in objects(document, f"{member}/*"):
             defaults: JsonObject = {"required": True} if member in {"participants", "rac"} else {}
-            fields = _flatten(item)
+            fields = flatten(item)
             for name, value in (TASK_DEFAULTS if item.get("type") == "task" else defaults).items():
                 fields.setdefault(name, value)
             # A draft's part may have no name yet, or the name of another.
@@ -150,13 +150,13 @@ def _outline_edges(edges: list[JsonObject]) -> Iterator[tuple[tuple[str, str], J
 
 def _outline_cartridge(package: "Package") -> Outline:
     def stable(value: JsonObject) -> JsonObject:
-        return _flatten({name: member for name, member in value.items() if name not in _PER_EXPORT})
+        return flatten({name: member for name, member in value.items() if name not in _PER_EXPORT})
 
     parts = {_ABOUT: stable(package.meta)}
     for capability in package.capabilities:
         parts["capability", f"{capability['taskType']} ({capability['id']})"] = stable(capability)
     for record in package.memory:
-        parts["memory", record["id"]] = _flatten(record)
+        parts["memory", record["id"]] = flatten(record)
     for name, (data, _) in package.as_installed().items():
         if name in package.documents:
             parts["file", name] = stable(package.documents[name])

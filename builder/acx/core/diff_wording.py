@@ -68,3 +68,23 @@ def _lines(change: Change) -> list[str]:
         half = _MAX_LINES // 2
         return [*lines[:half], f"@@ {len(lines) - _MAX_LINES:,} lines are not shown", *lines[-half:]]
     return lines or ["@@ only line endings differ" if change.action == "changed" else "@@ an empty file"]
+
+
+def change_lines(changes: list[Change]) -> list[str]:
+    """The whole diff as plain text, with nothing left out."""
+    lines = []
+    for change in changes:
+        lines.append(
+            f"@@ {change.action} {f'{change.noun} {change.name}' if change.name else 'general details'}"
+        )
+        for name, old, new in change.fields:
+            if change.noun == "file" and name == TEXT:
+                lines += changed_lines(old[0] if old else "", new[0] if new else "")
+            else:
+                for sign, side in (("-", old), ("+", new)):
+                    lines += (
+                        [f"{sign} {line}" for line in f"{name}: {_in_words(change, name, side)}".split("\n")]
+                        if side
+                        else []
+                    )
+    return lines

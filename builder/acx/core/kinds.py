@@ -101,10 +101,18 @@ AGENT_GRAPH = Kind(
     format=graph.FORMAT,
 )
 KINDS = {kind.name: kind for kind in (CARTRIDGE, WORKFLOW, AGENT_GRAPH)}
+KIND_BY_FOLDER = {kind.folder: kind for kind in KINDS.values()}
 
 
 def kind_by_suffix(name: str) -> Kind | None:
     return next((kind for kind in KINDS.values() if name.lower().endswith(kind.suffix)), None)
+
+
+def kind_at(registry_path: str) -> Kind | None:
+    """The kind of which this is a canonical path."""
+    kind = KIND_BY_FOLDER.get(registry_path.partition("/")[0])
+    is_canonical = kind and registry_path.endswith(kind.path_ending) and "/._" not in registry_path
+    return kind if kind and is_canonical and all(kind.coordinate_at(registry_path)) else None
 
 
 def identify(data: bytes, name: str = "") -> Kind:

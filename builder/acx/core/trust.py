@@ -22,7 +22,9 @@ UNKNOWN_SIGNER = Rule(
     "Compare the keyid with one that the publisher gave you, or use a trust registry.",
     "note",
 )
-COMPROMISED = Rule("key-compromised", "Do not use this file. " + _ASK_FOR_NEW)
+COMPROMISED = Rule(
+    "key-compromised", "Do not use this file. In a registry, withdraw it with `acx status withdraw`."
+)
 OTHER_PUBLISHER = Rule("key-of-other-publisher", "Ask the publisher to sign with a key of their own.")
 REVOKED = Rule("key-revoked", _ASK_FOR_NEW, "warning")
 EXPIRED = Rule("key-expired", _ASK_FOR_NEW, "warning")
@@ -33,9 +35,11 @@ UNPROVEN = Rule("namespace-unproven", "Record a proof for this publisher's own n
 class TrustRegistry(NamedTuple):
     entries: Mapping[str, JsonObject]
     keys: KnownKeys
+    about: Mapping[str, str] = {}
+    """Its other members."""
 
     def to_json(self) -> JsonObject:
-        return {"schemaVersion": "acx.trust-registry/1", "keys": list(self.entries.values())}
+        return {"schemaVersion": "acx.trust-registry/1", **self.about, "keys": list(self.entries.values())}
 
     def with_compromises_of(self, other: "TrustRegistry") -> "TrustRegistry":
         """Anyone's word that a key is stolen is worth heeding, even if their word for a key is not."""
@@ -68,7 +72,8 @@ def read_trust_registry(data: bytes) -> TrustRegistry:
     if holds_private_key(data):
         message = "The trust registry holds a private key. Treat it as leaked."
         raise RefusedError(BAD_KEY(message, remedy="Remove the key, revoke it, and list public keys only."))
-    for index, entry in enumerate(read_shaped("trust-registry", data)["keys"]):
+    registry = read_shaped("trust-registry", data)
+    for index, entry in enumerate(registry.pop("keys")):
         keyid = entry["keyid"]
         if keyid in entries:
             findings.append(REPEATED_KEY("This key is listed twice.", ("keys", index, "keyid")))
@@ -81,7 +86,7 @@ def read_trust_registry(data: bytes) -> TrustRegistry:
             )
     if findings:
         raise RefusedError(*locate(findings, data))
-    return TrustRegistry(entries, keys)
+    return TrustRegistry(entries, keys, registry)
 
 
 def _is_compromised(entry: JsonObject) -> bool:
@@ -108,14 +113,24 @@ def _proof_doubts(entry: JsonObject, now: Instant) -> Iterator[Finding]:
     proof, namespace = entry["namespaceProof"], entry["publisherId"].partition("/")[0]
     if proof is None:
         yield UNPROVEN(f"The trust registry records no proof of {namespace}.")
-    elif not _proves(proof, namespace):
+    elif not proves(proof, namespace):
         yield UNPROVEN(f"The recorded proof is not for {namespace}.")
     elif parse_instant(proof["verifiedAt"]) > now:
         yield UNPROVEN("The recorded proof is dated in the future.")
 
 
-def _proves(proof: JsonObject, namespace: str) -> bool:
-    if owner := re.match(r"io\.github\.([^.]+)", namespace):
+def proves(proof: JsonObject, publisher: str) -> bool:
+    """Whether a proof, if it is true, is one of this name."""
+    if owner := github_owner(publisher):
         subject: str = proof.get("oidcSubject", "")
-        return subject.isascii() and subject.lower().startswith(f"repo:{owner[1]}/")
-    return proof.get("txtRecord") == "_acx-challenge." + ".".join(reversed(namespace.split(".")))
+        return subject.isascii() and subject.lower().startswith(f"repo:{owner}/")
+    return proof.get("txtRecord") == challenge_name(publisher)
+
+
+def github_owner(publisher: str) -> str | None:
+    owner = re.match(r"io\.github\.([^./]+)", publisher)
+    return owner[1] if owner else None
+
+
+def challenge_name(publisher: str) -> str:
+    return "_acx-challenge." + ".".join(reversed(publisher.partition("/")[0].split(".")))

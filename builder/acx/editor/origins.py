@@ -54,26 +54,13 @@ def export(data: bytes, kind: str, publisher: str) -> JsonObject:
         if draft.document
         else SecretScan().text(data.decode())
     )
-    misshapen = {finding.path for finding in findings}
-    artifact_id, version = (
-        stand_in if (member,) in misshapen else draft.document.get(member, stand_in)
-        for member, stand_in in (("id", "draft"), ("version", "VERSION"))
-    )
+    is_named = "id" in draft.document and all(finding.path != ("id",) for finding in findings)
+    artifact_id = draft.document["id"] if is_named else "draft"
     file, signed = artifact_id + form.suffix, f"{artifact_id}.signed{form.suffix}"
-    target = "registry/" + form.registry_path(Coordinate(draft.kind, publisher, artifact_id, version))
+    group = "workflow" if form is WORKFLOW else "graph"
     commands = [
-        [
-            "acx",
-            "workflow" if form is WORKFLOW else "graph",
-            "sign",
-            file,
-            "--publisher",
-            publisher,
-            "--out",
-            signed,
-        ],
-        ["mkdir", "-p", target.rpartition("/")[0]],
-        ["cp", "-i", signed, target],
+        ["acx", group, "sign", file, "--publisher", publisher, "--out", signed],
+        ["acx", "share", signed],
     ]
     problems = check_publisher(publisher)
     has_secret = any(finding.code == SECRET.code for finding in findings)

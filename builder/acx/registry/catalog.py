@@ -1,9 +1,9 @@
 """The catalog: every admitted artifact, with what depends on its neighbours and on the clock."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from acx.core import limits
 from acx.core.coordinates import Coordinate, precedence
@@ -12,18 +12,16 @@ from acx.core.findings import Finding, JsonObject, RefusedError, has_errors, in_
 from acx.core.instants import Instant, parse_instant
 from acx.core.kinds import KINDS
 from acx.core.positions import locate
-from acx.core.trust import NO_TRUST, TRUST_FILE, TrustRegistry, read_trust_registry
 from acx.core.verify import Standing, judge
 from acx.files import read_file
 from acx.registry.admission import Admitter, OnAdmitted, Summary
 from acx.registry.collation import collation_key
 from acx.registry.dependencies import check_dependencies
-from acx.registry.scan import STATUS, Scan
-from acx.registry.status import ACTIVE, NO_STATUS, read_status_ledger
+from acx.registry.ledgers import STATUS, Ledgers, read_ledgers
+from acx.registry.scan import Scan
+from acx.registry.status import ACTIVE
 from acx.registry.templates import Template, read_template
 from acx.workers import Workers
-
-T = TypeVar("T")
 
 
 class Entry(NamedTuple):
@@ -42,25 +40,39 @@ class Catalog(NamedTuple):
     generated_at: str
     """The newest time that the registry itself records; never the clock."""
     warnings: list[Finding]
-    trust: TrustRegistry
+    ledgers: Ledgers
 
 
 def load_catalog(
-    scan: Scan, now: Instant, workers: Workers, *, on_admitted: OnAdmitted | None = None
+    scan: Scan,
+    now: Instant,
+    workers: Workers,
+    *,
+    on_admitted: OnAdmitted | None = None,
+    assumed: Iterable[Coordinate] = (),
 ) -> Catalog:
-    """Verify a whole registry. If anything is wrong, raise `RefusedError` with every finding."""
+    """Verify a whole registry. If anything is wrong, raise `RefusedError` with every finding.
+
+    `assumed` names artifacts that the status ledger may cite although the scan left them out.
+    """
     root = scan.root
     findings = list(scan.findings)
-    trust = _read_ledger(TRUST_FILE, read_trust_registry, scan, findings) or NO_TRUST
-    ledger = _read_ledger(STATUS, read_status_ledger, scan, findings) or NO_STATUS
+    ledgers = read_ledgers(
+        lambda name: read_file(root / name, limits.JSON_BYTES) if name in scan.ledgers else None, findings
+    )
+    trust, ledger = ledgers.trust, ledgers.status
     statuses = ledger.by_coordinate()
-    entries, refused = {}, set()
+    entries, refused = {}, set(assumed)
     for admission in workers.map("Verifying", Admitter(root, trust.keys, on_admitted).admit, scan.artifacts):
         findings += admission.findings
         if summary := admission.summary:
             standing = judge(KINDS[summary.coordinate.kind], Seal("intact", (), summary.signer), trust, now)
-            findings += in_file(summary.path, (each for each in standing.findings if each.severity != "note"))
             status = statuses.get(summary.coordinate, ACTIVE)
+            # A stolen key's artifact stays listed once withdrawn, so that the warning can be deployed.
+            if not (status["status"] == "withdrawn" and trust.is_compromised(summary.signer.keyid)):
+                findings += in_file(
+                    summary.path, (each for each in standing.findings if each.severity != "note")
+                )
             entries[summary.coordinate] = Entry(summary, standing, status, admission.product)
         else:
             # Those who cite what a refused file was meant to be are not blamed as well.
@@ -79,17 +91,13 @@ def load_catalog(
     if has_errors(findings):
         raise RefusedError(*findings)
     return Catalog(
-        entries, _group_series(entries), templates, _newest_time(entries, ledger.updated_at), findings, trust
+        entries,
+        _group_series(entries),
+        templates,
+        _newest_time(entries, ledger.updated_at),
+        findings,
+        ledgers,
     )
-
-
-def _read_ledger(name: str, read: Callable[[bytes], T], scan: Scan, findings: list[Finding]) -> T | None:
-    """An unreadable ledger adds errors to `findings`, so the rest is checked but nothing is written."""
-    try:
-        return read(read_file(scan.root / name, limits.JSON_BYTES)) if name in scan.ledgers else None
-    except RefusedError as error:
-        findings += in_file(name, error.findings)
-        return None
 
 
 def _check_links(

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 
 from acx.core.coordinates import Coordinate
+from acx.core.examination import Card
 from acx.core.findings import Finding, JsonObject, Rule
 from acx.core.kinds import WORKFLOW
 from acx.registry.admission import Summary
@@ -13,9 +14,9 @@ MISSING_DEPENDENCY = Rule(
 CHANGED_DEPENDENCY = Rule("dependency-digest", "Pin the digest of the published workflow, in a new version.")
 
 
-def pinned_workflows(summary: Summary) -> Iterator[tuple[int, JsonObject, Coordinate]]:
+def pinned_workflows(card: Card) -> Iterator[tuple[int, JsonObject, Coordinate]]:
     """Each loop that pins a workflow, with its position and what it pins."""
-    for index, loop in enumerate(summary.card.details.get("loops", ())):
+    for index, loop in enumerate(card.details.get("loops", ())):
         if loop["kind"] == "acx-workflow":
             yield (
                 index,
@@ -27,7 +28,7 @@ def pinned_workflows(summary: Summary) -> Iterator[tuple[int, JsonObject, Coordi
 
 
 def check_dependencies(summary: Summary, digests: Mapping[Coordinate, str | None]) -> Iterator[Finding]:
-    for index, loop, pinned in pinned_workflows(summary):
+    for index, loop, pinned in pinned_workflows(summary.card):
         path = ("loops", index, "workflowRef")
         if pinned not in digests:
             yield MISSING_DEPENDENCY(f"The registry has no workflow {pinned}.", path, file=summary.path)

@@ -64,7 +64,7 @@ def _artifact_row(catalog: Catalog, kind: Kind, entry: Entry, *, is_latest: bool
                 "path": catalog.entries[pinned].summary.path,
                 "registryStatus": catalog.entries[pinned].status["status"],
             }
-            for _, loop, pinned in pinned_workflows(summary)
+            for _, loop, pinned in pinned_workflows(summary.card)
         ]
         row["dependenciesResolved"] = True
     return row

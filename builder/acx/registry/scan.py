@@ -10,10 +10,11 @@ from typing import NamedTuple
 from acx.core import limits
 from acx.core.credentials import holds_private_key
 from acx.core.findings import LIMIT_EXCEEDED, Finding, RefusedError, Rule, in_file
-from acx.core.kinds import KINDS, kind_by_suffix
+from acx.core.kinds import KIND_BY_FOLDER, kind_by_suffix
 from acx.core.paths import UNSAFE_PATH, find_collisions, works_on_windows
 from acx.core.trust import TRUST_FILE
 from acx.files import file_error, read_file
+from acx.registry.ledgers import KEY_LEDGER, LEDGERS, STATUS
 
 NO_REGISTRY = Rule("registry-missing", "Create the folder, or name another with --registry.")
 NOT_A_FILE = Rule("not-a-plain-file", "Replace it with the file itself, or remove it.")
@@ -21,10 +22,8 @@ KEY_FILE = Rule("key-file", "Move it out of the registry. If it was ever pushed,
 STRAY = Rule("stray-file", "Move it to the path of its coordinate, or out of the registry.")
 
 INDEX = "index.json"
-STATUS = "status.json"
 TEMPLATES = "templates"
 
-_KIND_BY_FOLDER = {kind.folder: kind for kind in KINDS.values()}
 _SECRET_NAME = re.compile(
     r"(?i)\.env(?:\..*)?|id_(?:rsa|dsa|ecdsa|ed25519)|.*\.(?:key|key\.pem|p12|pfx)|.*(?:private|secret).*\.pem"
 )
@@ -103,7 +102,7 @@ def _walk(root: Path, findings: list[Finding]) -> Iterator[str]:
 def _sort_file(path: str, scan: Scan) -> None:
     folder, _, rest = path.partition("/")
     name = path.rpartition("/")[2]
-    kind = _KIND_BY_FOLDER.get(folder)
+    kind = KIND_BY_FOLDER.get(folder)
     is_clutter = bool(_CLUTTER.fullmatch(name))
     if kind and name.endswith(kind.suffix) and not is_clutter:
         if not works_on_windows(path):
@@ -113,7 +112,7 @@ def _sort_file(path: str, scan: Scan) -> None:
         scan.artifacts.append(Source(kind.name, path))
     elif _SECRET_NAME.fullmatch(name):
         raise RefusedError(KEY_FILE("The name is that of a key or secrets file."))
-    elif path in {STATUS, TRUST_FILE}:
+    elif path in LEDGERS:
         scan.ledgers.add(path)
     elif folder == TEMPLATES and "/" in rest and not is_clutter:
         template, _, file = rest.partition("/")
@@ -127,12 +126,16 @@ def _sort_file(path: str, scan: Scan) -> None:
 
 def _refuse_stray(path: str, data: bytes) -> None:
     """A misnamed artifact or ledger would otherwise be passed over without a word."""
-    if kind := kind_by_suffix(path) or _KIND_BY_FOLDER.get(path.partition("/")[0]):
+    if kind := kind_by_suffix(path) or KIND_BY_FOLDER.get(path.partition("/")[0]):
         layout = f"{kind.folder}/<publisher>/<id>/<version>{kind.path_ending}"
         raise RefusedError(STRAY(f"Each {kind.label} belongs at {layout}, and this file is not there."))
     if is_signed_artifact(data):
         raise RefusedError(STRAY("This is an artifact under the wrong name."))
-    for version, name in ((b'"acx.trust-registry/1"', TRUST_FILE), (b'"acx.registry-status/1"', STATUS)):
+    for version, name in (
+        (b'"acx.trust-registry/1"', TRUST_FILE),
+        (b'"acx.registry-status/1"', STATUS),
+        (b'"acx-exchange.key-ledger/1"', KEY_LEDGER),
+    ):
         if version in data:
             raise RefusedError(
                 STRAY("This ledger would be ignored.", remedy=f"Move it to {name}, or remove it.")

@@ -85,7 +85,7 @@ def _check_manifest(manifest: JsonObject, files: list[SiteFile], paths: set[str]
         yield BAD_MANIFEST(f"The exchangeIndexDigest is not that of {urls.EXCHANGE_INDEX}.")
     for artifact in manifest["artifacts"]:
         for path in (artifact["downloadPath"], artifact["detailPath"] + "index.html"):
-            if path not in paths:
+            if path is not None and path not in paths:
                 yield BAD_MANIFEST(f"An artifact's {quote(path)} is not among the files.")
 
 

@@ -12,9 +12,9 @@ from pathlib import Path
 from acx.core.findings import Finding
 from acx.core.instants import Instant
 from acx.core.kinds import KINDS
-from acx.core.trust import NO_TRUST, TrustRegistry
 from acx.files import encode_json
 from acx.registry.catalog import Catalog, load_catalog
+from acx.registry.ledgers import NO_LEDGERS, Ledgers
 from acx.registry.scan import Scan, scan_registry
 from acx.site import urls
 from acx.site.artifacts import ArtifactStage
@@ -50,7 +50,7 @@ def build_site(
     with staging_in(out) as staging:
         renderer = Renderer(staging, settings, _asset_paths(assets, bundle), _kinds_in(scan))
         catalog = load_catalog(scan, now, workers, on_admitted=ArtifactStage(renderer).stage)
-        files = staging.write_all([*assets.values(), _trust_file(catalog.trust)])
+        files = staging.write_all([*assets.values(), *_trust_files(catalog.ledgers)])
         notes = _write_site(renderer, catalog, bundle, now, workers, files)
         publish(staging, files, out, force=force)
     return catalog._replace(warnings=catalog.warnings + notes)
@@ -61,7 +61,7 @@ def build_studio(out: Path, bundle: Bundle) -> None:
     assets = gather_assets(Settings())
     with staging_in(out) as staging:
         renderer = Renderer(staging, Settings(), _asset_paths(assets, bundle), [])
-        staging.write_all([*assets.values(), _trust_file(NO_TRUST)])
+        staging.write_all([*assets.values(), *_trust_files(NO_LEDGERS)])
         write_studio(renderer, bundle, (), standalone=True)
         for entry in Path(staging.site).iterdir():
             entry.rename(out / entry.name)
@@ -71,9 +71,13 @@ def _asset_paths(assets: dict[str, tuple[str, bytes]], bundle: Bundle | None) ->
     return {name: path for name, (path, _) in assets.items()} | ({"studio": bundle.folder} if bundle else {})
 
 
-def _trust_file(trust: TrustRegistry) -> tuple[str, bytes]:
-    """Written even when empty, so that a browser can tell "no keys" from a file that failed to load."""
-    return urls.TRUST_REGISTRY, encode_json(trust.to_json(), compact=True)
+def _trust_files(ledgers: Ledgers) -> list[tuple[str, bytes]]:
+    """Written even when empty, so that a client can tell "no keys" from a file that failed to load."""
+    return [
+        (urls.TRUST_REGISTRY, encode_json(ledgers.trust.to_json(), compact=True)),
+        (urls.WELL_KNOWN_TRUST, encode_json(ledgers.proven.to_json())),
+        (urls.KEY_LEDGER, encode_json(ledgers.keys.to_json(), compact=True)),
+    ]
 
 
 def _kinds_in(scan: Scan) -> list[str]:
@@ -102,10 +106,14 @@ def _write_site(
         terms.append(written.terms)
     versions = [version for series in every_series for version in series.versions]
     listings = [version.listing for version in versions]
-    files += (file for version in versions for file in version.staged.files)
+    for listing, staged, _ in versions:
+        if listing.is_served:
+            files += staged.files
+        else:
+            renderer.staging.discard(staged.files)
     search_folder, index = search_files(cards, terms)
     files += renderer.staging.write_all(index)
-    files += write_lists(renderer, cards, search_folder)
+    files += write_lists(renderer, cards, search_folder, catalog.ledgers.keys)
     files += write_studio(renderer, bundle, every_series) if bundle else ()
     files += write_root_offers(renderer.staging, offers, renderer.settings, listings, files)
     files += write_feeds(renderer, cards, listings, files)

@@ -16,7 +16,7 @@ from acx.site.series import Series, Version
 from acx.site.settings import Settings
 from acx.site.skill_archives import SkillArchive, write_skills_index
 from acx.site.staging import SiteFile, Staging
-from acx.site.zips import executables_in, unzipped, zipped
+from acx.zips import executables_in, unzipped, zipped
 
 CONTESTED = Rule(
     "skill-name-contested",
@@ -82,11 +82,9 @@ def marketplace_name(settings: Settings) -> str:
 
 
 def write_version_offer(staging: Staging, version: Version, plugin: str | None) -> Iterator[SiteFile]:
-    """The archives were staged before the status was known."""
     archives = version.staged.skills
     if not is_offered(version):
-        for archive in archives:
-            Path(staging.site, archive.file.path).unlink()
+        staging.discard(archive.file for archive in archives)
         return
     yield from (archive.file for archive in archives)
     yield write_skills_index(staging, version.listing.page, archives)

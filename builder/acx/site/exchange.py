@@ -11,7 +11,7 @@ from acx.core.coordinates import Coordinate
 from acx.core.findings import LIMIT_EXCEEDED, Finding, JsonObject, RefusedError, Rule, in_file, quote
 from acx.core.kinds import KINDS
 from acx.core.shapes import check_shape, read_shaped
-from acx.core.trust import TrustRegistry, read_trust_registry
+from acx.core.trust import COMPROMISED, TrustRegistry, read_trust_registry
 from acx.core.verify import Expected
 from acx.site import urls
 from acx.site.sources import NOT_FOUND, Deployment, Folder
@@ -94,6 +94,10 @@ class Exchange(NamedTuple):
     def download(self, release: Release) -> tuple[str, bytes]:
         """Its address and its bytes. The address follows from the coordinate, never from a listing."""
         kind = KINDS[release.coordinate.kind]
+        if release.row["exchange"].get("downloadPath", "") is None:
+            raise RefusedError(
+                COMPROMISED(f"{release.coordinate} is no longer served, since its key was compromised.")
+            )
         path = urls.download_path(kind.registry_path(release.coordinate))
         with self._reading(path, min(release.row["exchange"]["bytes"] + limits.MIB, kind.max_bytes)) as data:
             return self.source.place(path), data

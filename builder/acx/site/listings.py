@@ -55,6 +55,11 @@ class Listing(NamedTuple):
         return self.coordinate.partition("@")[0]
 
     @property
+    def is_served(self) -> bool:
+        """What a stolen key signed is listed as withdrawn, and nothing of its content is shown or sent."""
+        return self.trust != "tampered"
+
+    @property
     def is_withdrawn(self) -> bool:
         return bool(self.status["status"] == "withdrawn")
 
@@ -68,7 +73,7 @@ class Listing(NamedTuple):
         """Its addresses, as the site's JSON files give them."""
         return {
             "key": self.key,
-            "downloadPath": self.download.path,
+            "downloadPath": self.download.path if self.is_served else None,
             "detailPath": self.page,
             "bytes": self.download.size,
             "sha256": bare_hex(self.download.digest),
@@ -104,7 +109,7 @@ def list_entry(entry: Entry, now: Instant) -> Listing:
         summary.signer,
         signed,
         signed if signed.seconds <= now.seconds + _CLOCK_SKEW_SECONDS else Instant(0),
-        tuple(finding.message for finding in entry.standing.findings if finding.severity == "warning"),
+        tuple(finding.message for finding in entry.standing.findings if finding.severity != "note"),
     )
 
 

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from markupsafe import Markup
 
+from acx.registry.key_ledger import KeyLedger
 from acx.site import urls
 from acx.site.rendering import Renderer
 from acx.site.series import Series
@@ -49,7 +50,9 @@ def newest_first(every_series: list[Series]) -> list[Series]:
     )
 
 
-def write_lists(renderer: Renderer, cards: list[Card], search_folder: str) -> Iterator[SiteFile]:
+def write_lists(
+    renderer: Renderer, cards: list[Card], search_folder: str, keys: KeyLedger
+) -> Iterator[SiteFile]:
     by_kind, by_publisher, by_tag = (defaultdict[str, list[Card]](list) for _ in range(3))
     for card in cards:
         listing = card.series.featured.listing
@@ -65,7 +68,12 @@ def write_lists(renderer: Renderer, cards: list[Card], search_folder: str) -> It
         )
     for name, group in by_publisher.items():
         yield from _write_cards(
-            renderer, urls.publisher_path(name), group, title=name, keys=_keys_used(group)
+            renderer,
+            urls.publisher_path(name),
+            group,
+            title=name,
+            keys=_keys_used(group),
+            events=keys.about(name),
         )
     for name, group in by_tag.items():
         yield from _write_cards(renderer, urls.tag_path(name), group, title=name, tag=name)

@@ -55,7 +55,7 @@ def _manifest_row(listing: Listing, row: JsonObject) -> JsonObject:
         "registryStatus": listing.status["status"],
         "latest": row.get("latest", True),
         "trust": listing.trust,
-        "downloadPath": listing.download.path,
+        "downloadPath": listing.exchange["downloadPath"],
         "detailPath": listing.page,
         "bytes": listing.download.size,
     }

@@ -102,7 +102,7 @@ class _Linker:
                 _connect(version, "parents", found, "remixes", parent["relation"])
             else:
                 version.links.setdefault("parents", []).append(self._absent_parent(parent))
-        for name in dict.fromkeys(pinned for _, _, pinned in pinned_workflows(entry.summary)):
+        for name in dict.fromkeys(pinned for _, _, pinned in pinned_workflows(entry.summary.card)):
             _connect(version, "uses", self.versions[name], "used_by")
         for digest in dict.fromkeys(version.staged.uses):
             if found := next(self._having(digest, CARTRIDGE.name), None):

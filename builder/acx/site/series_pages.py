@@ -21,6 +21,7 @@ from acx.site.terms import weigh_terms
 
 _VERSIONS_PER_PAGE = 25
 _NEIGHBOURS = 3
+NOT_SERVED = Prepared(Markup(), [], None, None, {})
 
 
 class Written(NamedTuple):
@@ -63,16 +64,19 @@ class SeriesStage(NamedTuple):
     def _write_pages(self, series: Series) -> Iterator[SiteFile]:
         """Holds one page of history at a time, so that a long series needs little memory."""
         listings = [version.listing for version in series.versions]
-        following: Prepared = redeem(series.versions[0].staged.prepared)
+        served = (version for version in series.versions if version.listing.is_served)
+        readable = ((version.listing, redeem(version.staged.prepared)) for version in served)
+        following = next(readable, None)
         pages = -(-len(listings) // _VERSIONS_PER_PAGE)
         releases: list[Release] = []
         for position, version in enumerate(series.versions):
-            prepared, release = following, Release(version.listing, None, [])
-            if position + 1 < len(listings):
-                following = redeem(series.versions[position + 1].staged.prepared)
-                release = Release(
-                    version.listing, listings[position + 1], diff(following.outline, prepared.outline)
-                )
+            prepared, release = NOT_SERVED, Release(version.listing, None, [])
+            if following and version.listing.is_served:
+                prepared, following = following[1], next(readable, None)
+                if following:
+                    release = Release(
+                        version.listing, following[0], diff(following[1].outline, prepared.outline)
+                    )
             releases.append(release)
             number = position // _VERSIONS_PER_PAGE + 1
             plugin = self.plugins.get(version.listing.page)
@@ -91,7 +95,9 @@ class SeriesStage(NamedTuple):
                 nearby=listings[max(position - _NEIGHBOURS, 0) : position + _NEIGHBOURS + 1],
                 linked_data=_linked_data(version.listing, prepared, self.renderer.settings.site_url),
             )
-            if version.listing.signer and (len(releases) == _VERSIONS_PER_PAGE or release.previous is None):
+            if version.listing.signer and (
+                len(releases) == _VERSIONS_PER_PAGE or position + 1 == len(listings)
+            ):
                 yield self._write_history(series, releases, Pagination(series.page, number, pages))
                 releases = []
 

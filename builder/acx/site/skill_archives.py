@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from acx.files import encode_json
 from acx.site import urls
 from acx.site.staging import SiteFile, Staging
-from acx.site.zips import zipped
+from acx.zips import zipped
 
 if TYPE_CHECKING:
     from acx.core.cartridge.skills import Skill

@@ -3,6 +3,7 @@
 import os
 import pickle
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from acx.core.canonical import digest_of
@@ -38,6 +39,13 @@ class Staging(NamedTuple):
 
     def write_all(self, files: Iterable[tuple[str, bytes]]) -> list[SiteFile]:
         return [self.write(path, data) for path, data in files]
+
+    def discard(self, files: Iterable[SiteFile]) -> None:
+        """Take back what was staged before its artifact's standing was known."""
+        for file in files:
+            os.unlink(path := f"{self.site}/{file.path}")
+            with suppress(OSError):
+                os.removedirs(os.path.dirname(path))
 
     def set_aside(self, value: Any) -> Ticket:
         """Keep a value on disk for a later stage of this build, so that memory holds only a ticket."""

@@ -107,10 +107,10 @@ def test_after_a_deployment_a_reload_has_the_new_code_and_status(acx, registry, 
     press(page, "Verify in this browser")
     expect(page.locator("[data-verdict]")).to_contain_text("Accepted")
 
-    def reworded(*place, read=bundle._read):
+    def reworded(*place, read=bundle.packaged_files):
         return ((name, data.replace(b'"Accepted"', b'"Passed"')) for name, data in read(*place))
 
-    monkeypatch.setattr(bundle, "_read", reworded)
+    monkeypatch.setattr(bundle, "packaged_files", reworded)
     write(
         registry / "status.json", ledger({"artifact": reference(signed(workflow())), "status": "withdrawn"})
     )

@@ -7,6 +7,7 @@ from acx.core.cartridge.skills import RESTORE_LIST
 from acx.core.diff import file_text
 from acx.core.findings import Finding, in_part
 from acx.core.hidden_text import find_hidden_text, find_hidden_values
+from acx.core.placeholders import find_placeholders
 from acx.core.secret_scan import SecretScan
 
 
@@ -29,6 +30,15 @@ def find_hidden(package: Package) -> Iterator[Finding]:
             yield from in_part(f"{skill.folder}SKILL.md", find_hidden_values(skill.front_matter.values))
     for part, record in _records(package):
         yield from in_part(part, find_hidden_values(record))
+
+
+def find_unfinished(package: Package) -> Iterator[Finding]:
+    """Placeholders in what a cartridge says of itself and of its skills."""
+    yield from in_part("cartridge", find_placeholders(package.meta))
+    for skill in package.skills:
+        yield from in_part(
+            f"{skill.folder}SKILL.md", map(skill.front_matter.place, find_placeholders(skill.standard))
+        )
 
 
 def _files(package: Package) -> dict[str, bytes]:

@@ -5,6 +5,7 @@ from acx.core.documents.effects import effects_of
 from acx.core.documents.select import names
 from acx.core.findings import JsonObject
 from acx.core.kinds import WORKFLOW
+from acx.core.powers import pinned_cartridges
 from acx.diagram.graph import graph_diagram, names_of
 from acx.diagram.layers import TooLargeError
 from acx.diagram.model import Diagram
@@ -23,10 +24,7 @@ def workflow_body(page: Page, workflow: JsonObject) -> Body:
     keywords = names(workflow, "participants/*/slot/capabilities/*/taskType") | names(
         workflow, "participants/*/slot/role"
     )
-    pins = [
-        participant["romDigest"] for participant in workflow["participants"] if participant["bind"] == "hash"
-    ]
-    return Body(html, sorted(keywords), pins)
+    return Body(html, sorted(keywords), pinned_cartridges(workflow))
 
 
 def graph_body(page: Page, graph: JsonObject) -> Body:

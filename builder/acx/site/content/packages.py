@@ -10,9 +10,10 @@ from markupsafe import Markup
 
 from acx.core import limits
 from acx.core.cartridge.claims import describe_claims
-from acx.core.cartridge.package import HARNESS, LOOP_POLICY, SKILLSET, Package
+from acx.core.cartridge.package import HARNESS, LOOP_POLICY, Package
 from acx.core.cartridge.skills import SkillFile
 from acx.core.diff import file_text
+from acx.core.powers import is_script, pinned_cartridges
 from acx.registry.templates import Template
 from acx.site.content.body import Body, Page
 from acx.site.content.code import Highlighter
@@ -22,22 +23,6 @@ from acx.site.urls import href
 
 _INLINE_BYTES = 48_000
 _READABLE_BYTES = 4 * limits.MIB
-_SCRIPT_SUFFIXES = (
-    ".py",
-    ".sh",
-    ".bash",
-    ".zsh",
-    ".js",
-    ".mjs",
-    ".cjs",
-    ".ts",
-    ".rb",
-    ".pl",
-    ".ps1",
-    ".bat",
-    ".cmd",
-    ".php",
-)
 
 
 class ListedFile(NamedTuple):
@@ -70,8 +55,7 @@ def cartridge_body(page: Page, package: Package) -> Body:
     )
     keywords = [f"{skill.name} {skill.standard['description']}" for skill in package.skills]
     keywords[:0] = [capability["taskType"] for capability in package.capabilities]
-    pins = [reference["romDigest"] for reference in documents.get(SKILLSET, {}).get("references", ())]
-    return Body(html, keywords, pins, pages)
+    return Body(html, keywords, pinned_cartridges(package), pages)
 
 
 def template_body(page: Page, template: Template) -> Body:
@@ -95,7 +79,7 @@ def _list_files(
 ) -> tuple[list[ListedFile], list[SiteFile]]:
     """Scripts come first, so they are the last to be moved to pages of their own."""
     listed = [
-        ListedFile(name, len(data), is_executable or _is_script(name, data), is_executable)
+        ListedFile(name, len(data), is_executable or is_script(name, data), is_executable)
         for name, (data, is_executable) in files.items()
     ]
     listed.sort(key=lambda file: (not file.is_script, file.name))
@@ -116,7 +100,3 @@ def _list_files(
             context = {"file": file, "source": source, "about": page.about}
             pages.append(page.renderer.write_page(f"{page.path}file-{position}.html", "file.html", **context))
     return listed, pages
-
-
-def _is_script(name: str, data: bytes) -> bool:
-    return data.startswith(b"#!") or "/scripts/" in name or name.lower().endswith(_SCRIPT_SUFFIXES)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from acx.core.credentials import redact
 from acx.core.findings import RefusedError, Rule
-from acx.site.zips import unzipped, zipped
+from acx.zips import unzipped, zipped
 
 STUDIO_UNAVAILABLE = Rule(
     "studio-unavailable",

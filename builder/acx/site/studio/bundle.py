@@ -3,19 +3,18 @@
 import hashlib
 import json
 import zipfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
 from importlib.resources import files
-from importlib.resources.abc import Traversable
 from typing import NamedTuple
 
 from filelock import FileLock
 
-from acx.files import cache_folder, write_file
+from acx.files import cache_folder, packaged_files, write_file
 from acx.site import urls
 from acx.site.studio.archives import HAS_BYTECODE, Files, python_archive
 from acx.site.studio.runtime import obtain_runtime
-from acx.site.zips import unzipped, zipped
+from acx.zips import unzipped, zipped
 
 _LOCKS = ("package.json", "package-lock.json", "requirements.lock")
 _PURE_PACKAGES = ("core", "diagram", "editor", "schemas")
@@ -35,13 +34,13 @@ def gather_bundle(on_fetch: Callable[[], None]) -> Bundle:
         on_fetch()
         return obtain_runtime(pins)
 
-    source = dict(_read("", files("acx.studio_src")))
+    source = dict(packaged_files("", files("acx.studio_src")))
     pins = {name: data for name, data in source.items() if name in _LOCKS or name.startswith("vendor/")}
     runtime = _cached("runtime", pins, fetch)
     vendored = {name: runtime.pop(name) for name in list(runtime) if name.startswith("vendor/")}
     code = {"acx/__init__.py": files("acx").joinpath("__init__.py").read_bytes()}
     for package in _PURE_PACKAGES:
-        code |= _read(f"acx/{package}/", files(f"acx.{package}"))
+        code |= packaged_files(f"acx/{package}/", files(f"acx.{package}"))
     ours = {name: data for name, data in source.items() if name.startswith(("modules/", "starters/"))}
     ours |= vendored | _cached("code", code, lambda code: {"acx.zip": python_archive(code)})
     # The runtime stands apart, so that visitors keep it in their cache when only our code changes.
@@ -57,14 +56,6 @@ def gather_bundle(on_fetch: Callable[[], None]) -> Bundle:
     )
 
 
-def _read(prefix: str, folder: Traversable) -> Iterator[tuple[str, bytes]]:
-    for entry in folder.iterdir():
-        if entry.is_file() and entry.name.endswith((".py", ".json", ".js", ".css", ".lock")):
-            yield prefix + entry.name, entry.read_bytes()
-        elif entry.is_dir() and entry.name not in {"__pycache__", "node_modules"}:
-            yield from _read(f"{prefix}{entry.name}/", entry)
-
-
 def _fingerprint(contents: Files) -> str:
     digest = hashlib.sha256()
     for name in sorted(contents):
@@ -75,7 +66,7 @@ def _fingerprint(contents: Files) -> str:
 
 def _cached(name: str, inputs: Files, make: Callable[[Files], Files]) -> Files:
     """An entry is a zip, whose checksums turn damage into a miss."""
-    recipe = dict(_read("recipe/", files("acx.site.studio")))
+    recipe = dict(packaged_files("recipe/", files("acx.site.studio")))
     key = _fingerprint(inputs | {each: recipe[each] for each in ("recipe/archives.py", "recipe/runtime.py")})
     folder = cache_folder() / "studio"
     entry = folder / f"{name}-{'bytecode' if HAS_BYTECODE else 'source'}-{key[:32]}.zip"

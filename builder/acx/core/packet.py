@@ -1,0 +1,121 @@
+"""A report in six sections, as data and as Markdown in which no text can be more than text."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from acx.core.credentials import redact
+from acx.core.findings import Finding, JsonObject
+from acx.core.invisible import reveal
+
+# GitHub drops a job summary of more than 1 MiB.
+_MAX_ITEMS = 200
+_MAX_LINE = 600
+_MAX_DETAIL_CHARACTERS = 150_000
+_PLAIN_WORD = re.compile(r"\(?(?:[A-Za-z]+(?:['-][A-Za-z]+)*|[0-9][0-9,]*)\)?[.,;:?]?")
+
+
+class Item(NamedTuple):
+    code: str
+    text: str
+    file: str = ""
+    line: int | None = None
+    old: str | None = None
+    new: str | None = None
+    details: Sequence[str] = ()
+    """Lines of a diff or a summary."""
+
+    @classmethod
+    def of(cls, finding: Finding) -> "Item":
+        place = " ".join(filter(None, (finding.part, finding.pointer)))
+        text = f"{finding.message} {finding.remedy}"
+        return cls(
+            finding.code,
+            f"At {place}: {text}" if place else text,
+            finding.file,
+            None if finding.part else finding.line,
+        )
+
+    def to_json(self) -> JsonObject:
+        fields = {
+            name: redact(value) if isinstance(value, str) else value for name, value in self._asdict().items()
+        }
+        return fields | {"details": list(map(redact, self.details))}
+
+
+class Packet(NamedTuple):
+    what_changed: list[Item]
+    what_is_true: list[Item]
+    what_is_unverified: list[Item]
+    what_contradicts_prior_state: list[Item]
+    what_needs_human_approval: list[Item]
+    next_clean_action: list[Item]
+
+    @classmethod
+    def empty(cls) -> "Packet":
+        return cls([], [], [], [], [], [])
+
+    def to_json(self) -> JsonObject:
+        return {name: [item.to_json() for item in items] for name, items in self._asdict().items()}
+
+    def to_markdown(self) -> str:
+        lines, room = [], _MAX_DETAIL_CHARACTERS
+        for name, items in self._asdict().items():
+            lines += [f"## {name}", ""]
+            for item in items[:_MAX_ITEMS]:
+                lines.append(f"- {_headline(item)}")
+                block = list(_block(item.details, room))
+                lines, room = lines + block, room - sum(map(len, block))
+            if more := len(items[_MAX_ITEMS:]):
+                lines.append(f"- **{more:,} more are not shown.** `--json` has them all.")
+            lines += [""] if items else ["Nothing.", ""]
+        return "\n".join(lines)
+
+
+def one_line(text: str) -> str:
+    """Without a credential, a hidden character, a line break, or the older form of a runner's command."""
+    shown = reveal(redact(text[: 4 * _MAX_LINE])).replace("\t", "    ").replace("##[", "##\\[")
+    shown = "".join(each if each.isprintable() or each == "\u200d" else ascii(each)[1:-1] for each in shown)
+    return (
+        shown
+        if len(shown) <= _MAX_LINE
+        else f"{shown[:_MAX_LINE]}⟦cut: --json has all {len(text):,} characters⟧"
+    )
+
+
+def _headline(item: Item) -> str:
+    place = _code(f"{item.file}:{item.line}" if item.line else item.file) + ": " if item.file else ""
+    values = f" {_code(item.old or 'none')} → {_code(item.new or 'none')}" if item.old or item.new else ""
+    return place + _prose(item.text) + values
+
+
+def _prose(text: str) -> str:
+    """Only plain words stay plain. All else is code, where nothing is a mention, a link or markup."""
+    pieces: list[tuple[bool, str]] = []
+    for word in re.findall(r'"(?:[^"\\]|\\.)*"\S*|\S+', one_line(text)):
+        is_plain = bool(_PLAIN_WORD.fullmatch(word))
+        if pieces and not is_plain and not pieces[-1][0]:
+            word = f"{pieces.pop()[1]} {word}"
+        pieces.append((is_plain, word))
+    return " ".join(
+        word if is_plain else _code(word.rstrip(".,:") or word) + word[len(word.rstrip(".,:") or word) :]
+        for is_plain, word in pieces
+    )
+
+
+def _code(text: str) -> str:
+    text = one_line(text)
+    fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
+    return f"{fence} {text} {fence}" if "`" in text else f"`{text}`"
+
+
+def _block(details: Sequence[str], room: int) -> Iterator[str]:
+    """Each line starts with a sign, so none can close the fence or read as a runner's command."""
+    if details:
+        yield from ("", "  ```diff")
+        for position, line in enumerate(details):
+            if (room := room - len(line)) < 0:
+                yield f"  @@ {len(details) - position:,} more lines are not shown; --json has them"
+                break
+            yield "  " + one_line(line if line.startswith(("+", "-", "@")) else f"|{line}")
+        yield from ("  ```", "")

@@ -1,0 +1,210 @@
+"""What a valid artifact may do and what holds it back, and where one version goes beyond another."""
+
+import math
+import re
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from acx.core.canonical import digest_of
+from acx.core.diff import flatten
+from acx.core.documents.digraph import reachable
+from acx.core.documents.effects import TASK_DEFAULTS
+from acx.core.findings import JsonObject
+from acx.core.wording import as_text
+
+if TYPE_CHECKING:
+    from acx.core.cartridge.package import Package
+    from acx.core.cartridge.skills import Skill
+
+EFFECTS = "wider-side-effects"
+APPROVAL = "weaker-approval"
+LIMIT = "higher-limit"
+TOOL = "new-command-or-tool"
+
+_MAX_GATES = 100
+_SCRIPT_NAME = r"(?i)/scripts/|\.(py|sh|bash|zsh|[mc]?js|ts|rb|pl|ps1|bat|cmd|php)$"
+# Claude Code runs these when it loads the skill, before any model reads them.
+_INLINE_COMMAND = r"!`([^`\n]+)`|```!\s*\n([^`]*)"
+
+
+class Power(NamedTuple):
+    code: str
+    place: str
+    value: str
+    rank: float | None = None
+    """Higher is wider. With None, any other value counts as wider."""
+    if_absent: float = 0
+    """The rank of a version that does not have this place. For a safeguard, that is the widest."""
+
+
+class Escalation(NamedTuple):
+    code: str
+    place: str
+    old: str | None
+    new: str | None
+
+
+def powers_of(content: "JsonObject | Package") -> list[Power]:
+    if not isinstance(content, dict):
+        return list(_of_cartridge(content))
+    return list(_of_workflow(content) if "nodes" in content else _of_graph(content))
+
+
+def escalations(old: "JsonObject | Package", new: "JsonObject | Package") -> list[Escalation]:
+    before, after = ({power[:2]: power for power in powers_of(each)} for each in (old, new))
+    found = []
+    for key in after | before:
+        was, now = before.get(key), after.get(key)
+        if _is_wider(was, now):
+            found.append(Escalation(*key, was.value if was else None, now.value if now else None))
+    return (
+        found + list(_bypasses(old, new))
+        if isinstance(old, dict) and isinstance(new, dict) and "nodes" in new
+        else found
+    )
+
+
+def pinned_cartridges(content: "JsonObject | Package") -> list[str]:
+    """Their ROM digests."""
+    if isinstance(content, dict):
+        return [each["romDigest"] for each in content.get("participants", ()) if "romDigest" in each]
+    from acx.core.cartridge.package import SKILLSET
+
+    return [each["romDigest"] for each in content.documents.get(SKILLSET, {}).get("references", ())]
+
+
+def is_script(name: str, data: bytes) -> bool:
+    return data.startswith(b"#!") or bool(re.search(_SCRIPT_NAME, name))
+
+
+def _is_wider(was: Power | None, now: Power | None) -> bool:
+    if was and now:
+        return was.value != now.value if was.rank is None or now.rank is None else now.rank > was.rank
+    if now:
+        return now.rank is None or now.rank > now.if_absent
+    return was is not None and was.if_absent > (was.rank or 0)
+
+
+def _ranked(code: str, place: str, value: str, narrowest_first: str, if_absent: float = 0) -> Power:
+    return Power(code, place, value, narrowest_first.split().index(value), if_absent)
+
+
+def _limits(place: str, values: Any) -> Iterator[Power]:
+    for name, value in flatten(values).items() if isinstance(values, dict) else ():
+        is_number = type(value) in {int, float}
+        yield Power(LIMIT, f"{place}.{name}", as_text(value), value if is_number else None, math.inf)
+
+
+def _each(code: str, noun: str, values: Any) -> Iterator[Power]:
+    return (Power(code, f"{noun} {as_text(value)}", value) for value in values)
+
+
+def _of_workflow(workflow: JsonObject) -> Iterator[Power]:
+    for task in (TASK_DEFAULTS | node for node in workflow["nodes"] if node["type"] == "task"):
+        step = f"step {task['id']}"
+        yield _ranked(EFFECTS, f"sideEffects of {step}", task["sideEffects"], "none workspace external")
+        yield _ranked(APPROVAL, f"approval of {step}", task["approval"], "always on-request never", 1)
+        yield from _limits(f"{step} budget", task.get("budget"))
+        for guardrail in task.get("guardrails", ()):
+            yield Power(APPROVAL, f"guardrail {as_text(guardrail)} of {step}", guardrail, 0, 1)
+        yield from _each(TOOL, "command", task["completion"].get("commands", ()))
+        yield from _each(TOOL, "script", task["completion"].get("scripts", ()))
+        yield from _each(TOOL, "skill", task.get("requires", {}).get("skills", ()))
+    yield from _limits("limits", workflow.get("limits"))
+    for participant in workflow["participants"]:
+        if "romDigest" in participant:
+            yield Power(
+                TOOL, f"cartridge pinned as {participant['alias']}", participant["romDigest"], None, 1
+            )
+
+
+def _bypasses(old: JsonObject, new: JsonObject) -> Iterator[Escalation]:
+    """An approval also guards the steps behind it, until an edge leads around it."""
+
+    def reached_without(workflow: JsonObject, gate: str) -> set[str]:
+        arcs = ((edge["from"], edge["to"]) for edge in workflow["edges"] if edge["from"] != gate)
+        return reachable([workflow["start"]], arcs)
+
+    gates = [node["id"] for node in new["nodes"] if node.get("approval") == "always"]
+    acting = {
+        node["id"] for node in new["nodes"] if node["type"] == "task" and node.get("sideEffects") != "none"
+    }
+    acting &= {node["id"] for node in old["nodes"]}
+    for gate in gates[:_MAX_GATES]:
+        for step in sorted(acting & reached_without(new, gate) - reached_without(old, gate)):
+            yield Escalation(
+                APPROVAL, f"the way to step {step}", f"only through {gate}", f"also around {gate}"
+            )
+    if len(gates) > _MAX_GATES and old["edges"] != new["edges"]:
+        yield Escalation(APPROVAL, "the edges around too many approvals to check", "as they were", "changed")
+
+
+def _of_graph(graph: JsonObject) -> Iterator[Power]:
+    yield from _limits("limits", graph["limits"])
+    for point in graph.get("convergence", ()):
+        yield from _limits(f"convergence {point['id']} limits", point["limits"])
+    yield from _of_knowledge(graph)
+    for route in graph["routes"]:
+        if route["intent"] == "approve" or route.get("authority") == "approval":
+            place = f"approval by {route['from']} on route {route['id']}"
+            yield _ranked(APPROVAL, place, route["obligation"], "must should may", 3)
+    for actor in graph["actors"]:
+        if actor["kind"] == "human":
+            yield Power(APPROVAL, f"kind of seat {actor['id']}", "human", 0, 1)
+    for loop in graph.get("loops", ()):
+        if pin := loop.get("workflowRef"):
+            named = f"{pin.get('publisherId')}/{pin['id']}@{pin.get('version')} {pin.get('digest')}"
+            yield Power(TOOL, f"workflow of loop {loop['id']}", named)
+
+
+def _of_knowledge(graph: JsonObject) -> Iterator[Power]:
+    levels = {module["id"]: module["sensitivity"] for module in graph["knowledge"] if "sensitivity" in module}
+    for module, level in levels.items():
+        yield _ranked(EFFECTS, f"sensitivity of {module}", level, "restricted internal public", 2)
+    for route in graph["routes"]:
+        for module in route["carries"]:
+            if levels.get(module) == "restricted":
+                yield from _each(EFFECTS, f"recipient of restricted {module}", route["to"])
+
+
+def _of_cartridge(package: "Package") -> Iterator[Power]:
+    from acx.core.cartridge.package import HARNESS, LOOP_POLICY
+
+    for name, (data, is_executable) in package.as_installed().items():
+        if is_executable or is_script(name, data):
+            yield Power(TOOL, f"script {name}", digest_of(data)[:19] + ", executable" * is_executable)
+    for skill in package.skills:
+        yield from _of_skill(skill)
+    harness, policy = package.documents[HARNESS], package.documents[LOOP_POLICY]
+    for tool in (*harness["requiredTools"], *harness.get("optionalTools", ())):
+        yield from _each(TOOL, f"scope of tool {tool['role']}", tool["capabilityScopes"])
+    yield from _each(TOOL, "program", (tool["bin"] for tool in harness.get("externalTools", ())))
+    for member in ("filesystem", "network"):
+        scopes = harness.get(member, [])
+        for name, values in flatten(scopes).items() if isinstance(scopes, dict) else [("scope", scopes)]:
+            yield from _each(
+                EFFECTS, f"{member} {name}", values if isinstance(values, list) else {values} - {"none"}
+            )
+    loop = policy["loop"]
+    yield from _limits("loop", {"maxTurns": loop["maxTurns"]})
+    yield from _limits("budget", policy.get("budget"))
+    yield from _each(TOOL, "command", loop.get("verification", {}).get("commands", ()))
+    for agent in loop.get("subAgents", ()):
+        yield from _each(TOOL, f"tool of sub-agent {agent['id']}", agent["tools"])
+    for stop in loop["stopConditions"]:
+        if stop["action"] == "await_human":
+            yield Power(APPROVAL, f"stop when {stop['when']}", "await_human", 0, 1)
+
+
+def _of_skill(skill: "Skill") -> Iterator[Power]:
+    values, owner = skill.front_matter.values, f"of skill {skill.name}"
+    tools = values.get("allowed-tools", [])
+    named = re.findall(r"[^\s,(]+(?:\([^)]*\))?", tools) if isinstance(tools, str) else tools
+    yield from _each(
+        TOOL, f"allowed tool {owner}", (each if isinstance(each, str) else as_text(each) for each in named)
+    )
+    yield from _each(TOOL, f"inline command {owner}", map("".join, re.findall(_INLINE_COMMAND, skill.body)))
+    if "hooks" in values:
+        yield Power(TOOL, f"hooks {owner}", as_text(values["hooks"]))
+    if str(values.get("disable-model-invocation")).lower() == "true":
+        yield Power(APPROVAL, f"disable-model-invocation {owner}", "true", 0, 1)

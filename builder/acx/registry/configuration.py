@@ -1,0 +1,64 @@
+"""Read `acx.toml`: an operator's settings for the site, and their policy for review."""
+
+import os
+import re
+import tomllib
+from pathlib import Path
+from typing import NamedTuple
+
+from acx.core.findings import Finding, JsonObject, RefusedError, Rule
+from acx.core.shapes import check_shape
+from acx.core.strict_json import decode_text
+
+BAD_SETTINGS = Rule("settings", "Correct it. Text goes in quotes, and paths are relative to this file.")
+
+SETTINGS_FILE = "acx.toml"
+
+
+class Policy(NamedTuple):
+    new_publishers: bool = True
+    unproven_publishers: bool = True
+
+
+class Configuration(NamedTuple):
+    text: str
+    values: JsonObject
+    """Without those that have the wrong shape."""
+    findings: list[Finding]
+
+    @property
+    def policy(self) -> Policy:
+        return Policy(**self.values.get("accept", {}))
+
+    def place(self, finding: Finding) -> Finding:
+        name = re.escape(str(finding.path[-1])) if finding.path else ""
+        match = re.search(rf"""(?m)^[ \t\["']*{name}\b""", self.text)
+        return finding._replace(line=self.text.count("\n", 0, match.start()) + 1) if match else finding
+
+
+def settings_path(registry: Path, named: Path | None) -> Path:
+    return named or Path(os.path.normpath(registry / ".." / SETTINGS_FILE))
+
+
+def read_configuration(data: bytes) -> Configuration:
+    """Raises `RefusedError` if it is not TOML."""
+    text = decode_text(data)
+    try:
+        values = tomllib.loads(text)
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        line = re.search(r"at line (\d+)", str(error))
+        finding = BAD_SETTINGS(f"This is not TOML: {error}.")
+        raise RefusedError(finding._replace(line=int(line[1]) if line else None)) from None
+    findings = check_shape("settings", _as_json(values, 2))
+    misshapen = {finding.path[:1] for finding in findings}
+    configuration = Configuration(
+        text, {name: value for name, value in values.items() if (name,) not in misshapen}, []
+    )
+    return configuration._replace(findings=list(map(configuration.place, findings)))
+
+
+def _as_json(value: object, depth: int) -> object:
+    """A TOML date has no JSON form for the schema to look at. No setting is a list, so one stands in."""
+    if isinstance(value, dict) and depth:
+        return {name: _as_json(member, depth - 1) for name, member in value.items()}
+    return value if isinstance(value, str) or value in (0, 1, 2) else []

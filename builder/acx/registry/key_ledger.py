@@ -1,0 +1,106 @@
+"""The key ledger: each publisher's rotations, recoveries, revocations and claims, in order.
+
+The trust registry has no room for these, and holds only proven publishers.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from acx import ed25519
+from acx.core import dsse
+from acx.core.findings import Finding, JsonObject, JsonPath, RefusedError
+from acx.core.keys import SigningKey
+from acx.core.positions import locate
+from acx.core.secret_scan import SecretScan
+from acx.core.shapes import read_shaped
+from acx.core.trust import TrustRegistry
+
+COMPROMISE = "key-compromise"
+_SIGNED = ("rotation", "claim")
+
+
+class KeyLedger(NamedTuple):
+    events: list[JsonObject]
+
+    def to_json(self) -> JsonObject:
+        return {"schemaVersion": "acx-exchange.key-ledger/1", "events": self.events}
+
+    def about(self, publisher: str) -> list[JsonObject]:
+        """Its own events, and those of the names above it."""
+        return [event for event in self.events if is_under(publisher, event["publisherId"])]
+
+    def applied_to(self, trust: TrustRegistry) -> TrustRegistry:
+        """The trust registry, with each stolen key marked in it, whether it was listed or not."""
+        entries = dict(trust.entries)
+        for event in self.events:
+            if (
+                event["type"] == "revocation"
+                and event["reason"] == COMPROMISE
+                and ("publicKeyPem" in event or event["keyid"] in entries)
+            ):
+                unlisted = {name: event.get(name) for name in ("keyid", "publisherId", "publicKeyPem")}
+                unlisted |= {
+                    "algorithm": "ed25519",
+                    "notBefore": event["at"],
+                    "notAfter": event["at"],
+                    "namespaceProof": None,
+                }
+                entries[event["keyid"]] = revoked(entries.get(event["keyid"], unlisted), event)
+        return trust._replace(entries=entries)
+
+
+NO_KEY_EVENTS = KeyLedger([])
+
+
+def is_under(publisher: str, owner: str) -> bool:
+    """Nobody owns io.github, whose names each belong to another account."""
+    return publisher == owner or (owner != "io.github" and publisher.startswith((f"{owner}/", f"{owner}.")))
+
+
+def revoked(entry: JsonObject, event: JsonObject) -> JsonObject:
+    """A compromise is never softened to another reason."""
+    reason = COMPROMISE if entry.get("revocationReason") == COMPROMISE else event["reason"]
+    return entry | {
+        "status": "revoked",
+        "revokedAt": entry.get("revokedAt") or event["at"],
+        "revocationReason": reason,
+    }
+
+
+def signed_event(kind: str, publisher: str, at: str, key: SigningKey, **more: str) -> JsonObject:
+    event = {"type": kind, "publisherId": publisher, "at": at, "keyid": key.public.keyid, **more}
+    return event | {"publicKeyPem": key.public.pem, "envelope": dsse.seal(_statement(event), key)}
+
+
+def read_key_ledger(data: bytes) -> KeyLedger:
+    """Raises `RefusedError`. Whether a signer had the right to sign is for review to say."""
+    events = read_shaped("key-ledger", data)["events"]
+    findings = [finding for index, event in enumerate(events) for finding in _check(event, ("events", index))]
+    reasons = {"events": [{"reason": event.get("reason")} for event in events]}
+    if findings := findings + SecretScan().value(reasons, str(reasons)):
+        raise RefusedError(*locate(findings, data))
+    return KeyLedger(events)
+
+
+def _statement(event: JsonObject) -> JsonObject:
+    predicate: JsonObject = {
+        name: event[name] for name in ("publisherId", "at", "keyid", "to") if name in event
+    }
+    subject = {"name": f"urn:acx:publisher:{event['publisherId']}"}
+    # A keyid is the SHA-256 of its key, so the statement is about the key that it empowers.
+    empowered = event.get("to") or event["keyid"]
+    return dsse.statement_for(f"key-{event['type']}", subject, empowered.removeprefix("ed25519:"), predicate)
+
+
+def _check(event: JsonObject, at: JsonPath) -> Iterator[Finding]:
+    try:
+        if "publicKeyPem" in event:
+            key = dsse.embedded_key(event["publicKeyPem"], {event["keyid"]}, (*at, "publicKeyPem"))
+        if event["type"] in _SIGNED:
+            where = (*at, "envelope")
+            ed25519.run(dsse.check_signature(event["envelope"], key, where))
+            yield from dsse.find_mismatches(
+                _statement(event), dsse.read_statement(event["envelope"], where), where
+            )
+    except RefusedError as error:
+        yield from error.findings

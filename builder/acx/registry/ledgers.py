@@ -1,0 +1,60 @@
+"""Read a registry's three ledgers. A missing one is empty, and an unreadable one is an error."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+from acx.core import limits
+from acx.core.findings import Finding, RefusedError, in_file
+from acx.core.trust import NO_TRUST, TRUST_FILE, TrustRegistry, read_trust_registry
+from acx.files import read_file
+from acx.registry.key_ledger import NO_KEY_EVENTS, KeyLedger, read_key_ledger
+from acx.registry.status import NO_STATUS, StatusLedger, read_status_ledger
+
+T = TypeVar("T")
+
+STATUS = "status.json"
+KEY_LEDGER = "key-ledger.json"
+LEDGERS = (TRUST_FILE, KEY_LEDGER, STATUS)
+
+
+class Ledgers(NamedTuple):
+    proven: TrustRegistry
+    """The trust registry as its file has it."""
+    keys: KeyLedger
+    status: StatusLedger
+
+    @property
+    def trust(self) -> TrustRegistry:
+        return self.keys.applied_to(self.proven)
+
+
+NO_LEDGERS = Ledgers(NO_TRUST, NO_KEY_EVENTS, NO_STATUS)
+
+
+def read_ledgers(read: Callable[[str], bytes | None], findings: list[Finding]) -> Ledgers:
+    """An unreadable ledger adds errors to `findings` and counts as empty, so that the rest can be checked."""
+
+    def parsed(name: str, parse: Callable[[bytes], T], empty: T) -> T:
+        try:
+            return empty if (data := read(name)) is None else parse(data)
+        except RefusedError as error:
+            findings.extend(in_file(name, error.findings))
+            return empty
+
+    return Ledgers(
+        parsed(TRUST_FILE, read_trust_registry, NO_TRUST),
+        parsed(KEY_LEDGER, read_key_ledger, NO_KEY_EVENTS),
+        parsed(STATUS, read_status_ledger, NO_STATUS),
+    )
+
+
+def ledgers_in(root: Path) -> Ledgers:
+    """Raises `RefusedError` if one is unreadable."""
+    findings: list[Finding] = []
+    ledgers = read_ledgers(
+        lambda name: read_file(root / name, limits.JSON_BYTES) if (root / name).exists() else None, findings
+    )
+    if findings:
+        raise RefusedError(*(each._replace(file=str(root / each.file)) for each in findings))
+    return ledgers

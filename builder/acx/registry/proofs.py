@@ -1,0 +1,110 @@
+"""Check a namespace proof against the world: a DNS record, or a token of GitHub Actions (SPEC 4.3)."""
+
+import base64
+import re
+from typing import NamedTuple
+
+from acx.core.findings import JsonObject, RefusedError, Rule, quote
+from acx.core.instants import Instant, parse_instant
+from acx.core.keys import PublicKey
+from acx.core.trust import challenge_name, github_owner, proves
+
+UNPROVEN = Rule("proof-failed", "Run `acx trust add` again, and propose what it writes.")
+
+ISSUER = "https://token.actions.githubusercontent.com"
+TOKEN_PARTS = ("protected", "payload", "signature")
+_SECONDS = 10
+_MAX_AGE_SECONDS = 30 * 86_400
+# Anyone can make a repository's workflow run by opening a pull request or an issue.
+_OWNERS_EVENTS = {"push", "release", "schedule", "workflow_dispatch"}
+
+
+def txt_value(key: PublicKey) -> str:
+    return f"v=acx1; k=ed25519; p={base64.b64encode(key.raw).decode()}"
+
+
+def audience(key: PublicKey) -> str:
+    """Asking for a token with this audience is how an account vouches for a key."""
+    return f"acx:{key.keyid}"
+
+
+class Prover(NamedTuple):
+    nameserver: tuple[str, int] | None = None
+    """None for the system's."""
+    keys_url: str = f"{ISSUER}/.well-known/jwks"
+
+    def prove(self, publisher: str, key: PublicKey, token: str | None, at: str) -> JsonObject:
+        """A proof for the trust registry, as of the time `at`. Raises `RefusedError` if there is none."""
+        if github_owner(publisher):
+            subject = self._check_token(publisher, key, token, parse_instant(at))
+            return {"method": "github-oidc", "oidcSubject": subject, "oidcIssuer": ISSUER, "verifiedAt": at}
+        self._check_record(challenge_name(publisher), key)
+        return {"method": "dns-txt", "txtRecord": challenge_name(publisher), "verifiedAt": at}
+
+    def check_again(self, entry: JsonObject, key: PublicKey, token: str | None, now: Instant) -> None:
+        """Raises `RefusedError` unless proving the entry's name gives just the proof that it records."""
+        proof = entry["namespaceProof"]
+        if not -300 <= now.seconds - parse_instant(proof["verifiedAt"]).seconds <= _MAX_AGE_SECONDS:
+            raise RefusedError(UNPROVEN("The proof is dated in the future, or more than 30 days ago."))
+        if (
+            not proves(proof, entry["publisherId"])
+            or self.prove(entry["publisherId"], key, token, proof["verifiedAt"]) != proof
+        ):
+            raise RefusedError(UNPROVEN(f"The proof is not one for {entry['publisherId']}."))
+
+    def _check_record(self, name: str, key: PublicKey) -> None:
+        import dns.exception
+        import dns.resolver
+
+        remedy = f'Publish a TXT record at {name} with the value "{txt_value(key)}", and try again.'
+        try:
+            resolver = dns.resolver.Resolver(configure=self.nameserver is None)
+            if self.nameserver:
+                resolver.nameservers, resolver.port = [self.nameserver[0]], self.nameserver[1]
+            records = [
+                b"".join(each.strings) for each in resolver.resolve(f"{name}.", "TXT", lifetime=_SECONDS)
+            ]
+        except (dns.resolver.NXDOMAIN, dns.resolver.NoAnswer):
+            records = []
+        except dns.exception.DNSException as error:
+            raise RefusedError(UNPROVEN(f"The lookup of {name} failed: {error}", remedy=remedy)) from None
+        if txt_value(key).replace(" ", "").encode() not in (
+            re.sub(rb"\s|;$", b"", record) for record in records
+        ):
+            raise RefusedError(UNPROVEN(f"No TXT record at {name} holds this key.", remedy=remedy))
+
+    def _check_token(self, publisher: str, key: PublicKey, token: str | None, at: Instant) -> str:
+        import jwt
+
+        remedy = (
+            f'Run this in the owner\'s GitHub Actions, or give a token for the audience "{audience(key)}".'
+        )
+        if token is None:
+            raise RefusedError(
+                UNPROVEN("An io.github name is proven by a token of GitHub Actions.", remedy=remedy)
+            )
+        try:
+            signer = jwt.PyJWKClient(self.keys_url, timeout=_SECONDS).get_signing_key_from_jwt(token)
+            # Its dates are held against the time of the proof, which a review sees only later.
+            claims = jwt.decode(
+                token,
+                signer.key,
+                ["RS256"],
+                audience=audience(key),
+                issuer=ISSUER,
+                options={"require": ["exp", "iat", "sub"], "verify_exp": False, "strict_aud": True},
+            )
+        except (jwt.PyJWTError, ValueError, OSError) as error:
+            raise RefusedError(
+                UNPROVEN(f"The token does not check out: {quote(str(error))}.", remedy=remedy)
+            ) from None
+        owner = str(claims.get("repository_owner")).lower()
+        if not claims["iat"] - 60 <= at.seconds <= claims["exp"]:
+            problem = "has expired"
+        elif owner != github_owner(publisher) or not proves({"oidcSubject": claims["sub"]}, publisher):
+            problem = f"is of {quote(claims['sub'])}, not of {github_owner(publisher)}"
+        elif claims.get("event_name") not in _OWNERS_EVENTS:
+            problem = f"is of a run that others can start, by {quote(claims.get('event_name'))}"
+        else:
+            return str(claims["sub"])
+        raise RefusedError(UNPROVEN(f"The token {problem}.", remedy=remedy))

@@ -1,0 +1,120 @@
+"""The files of a new registry's repository, and where its workflows get this tool."""
+
+import base64
+import hashlib
+import json
+import re
+from contextlib import suppress
+from importlib import metadata
+from importlib.resources import files
+from typing import NamedTuple
+
+import jinja2
+
+from acx import __version__
+from acx.core.findings import RefusedError, Rule, quote
+from acx.files import packaged_files
+from acx.zips import zipped
+
+BAD_SOURCE = Rule(
+    "tool-source",
+    "Give git+https://HOST/PATH@WHOLE_COMMIT_ID, https://HOST/PATH.whl#sha256=HASH, or a wheel's file.",
+)
+
+DISTRIBUTION = "acx-exchange"
+VENDORED = ".github/tool/"
+# These go into a shell command in a YAML file, so they hold no character that either would read.
+_GIT = r"git\+(?:https://|ssh://git@|file://)[\w.:/~+%-]+@(?:[0-9a-f]{40}|[0-9a-f]{64})"
+WHEEL_NAME = r"[\w.+-]+\.whl"
+_WHEEL = rf"(?P<url>https://[\w.:/~+%-]+/(?P<name>{WHEEL_NAME}))#sha256=(?P<hash>[0-9a-f]{{64}})"
+_TEMPLATES = {
+    "README.md": "README.md",
+    "acx.toml": "acx.toml",
+    ".gitattributes": "gitattributes",
+    ".gitignore": "gitignore",
+    ".github/CODEOWNERS": "CODEOWNERS",
+    ".github/pull_request_template.md": "pull_request_template.md",
+    ".github/workflows/review.yml": "review.yml",
+    ".github/workflows/deploy.yml": "deploy.yml",
+}
+
+
+class Tool(NamedTuple):
+    requirement: str
+    """What an installer is given."""
+    url: str = ""
+    """Where a wheel is downloaded from, unless the repository holds it."""
+    sha256: str = ""
+    wheel: bytes = b""
+
+
+def named_tool(source: str) -> Tool:
+    if re.fullmatch(_GIT, source, re.ASCII):
+        return Tool(source)
+    if wheel := re.fullmatch(_WHEEL, source, re.ASCII):
+        return Tool(f"./{wheel['name']}", wheel["url"], wheel["hash"])
+    raise RefusedError(BAD_SOURCE(f"{quote(source)} does not name one exact build of this tool."))
+
+
+def vendored_tool(name: str, wheel: bytes) -> Tool:
+    if not re.fullmatch(WHEEL_NAME, name, re.ASCII):
+        raise RefusedError(BAD_SOURCE(f"{quote(name)} is not the name of a wheel."))
+    return Tool(f"./{VENDORED}{name}", "", hashlib.sha256(wheel).hexdigest(), wheel)
+
+
+def own_tool() -> Tool:
+    """Where this copy came from (PEP 610). A runner cannot reach this disk, so a local copy goes along."""
+    origin = json.loads(metadata.distribution(DISTRIBUTION).read_text("direct_url.json") or "{}")
+    with suppress(RefusedError, KeyError):
+        if not origin["url"].startswith("file:") and "subdirectory" not in origin:
+            if "vcs_info" in origin:
+                return named_tool(f"git+{origin['url']}@{origin['vcs_info']['commit_id']}")
+            return named_tool(f"{origin['url']}#sha256={origin['archive_info']['hashes']['sha256']}")
+    return vendored_tool(f"acx_exchange-{__version__}-py3-none-any.whl", _own_wheel())
+
+
+def repository_files(tool: Tool, *, title: str, owners: list[str], branch: str) -> dict[str, bytes]:
+    # GitHub's own expressions use Jinja's braces.
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("acx.site_src", "repository"),
+        variable_start_string="<<",
+        variable_end_string=">>",
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        keep_trailing_newline=True,
+    )
+    context = {
+        "tool": tool,
+        "title": title,
+        "quoted_title": json.dumps(title, ensure_ascii=False),
+        "owners": owners,
+        "branch": branch,
+    }
+    made = {
+        path: environment.get_template(name).render(context).encode() for path, name in _TEMPLATES.items()
+    }
+    return (
+        made
+        | {"registry/.gitkeep": b""}
+        | ({tool.requirement.removeprefix("./"): tool.wheel} if tool.wheel else {})
+    )
+
+
+def _own_wheel() -> bytes:
+    """An installed package is its wheel unpacked, less the list of its files."""
+    contents = dict(packaged_files("acx/", files("acx")))
+    for package in ("schemas", "site_src", "studio_src"):
+        contents |= packaged_files(f"acx/{package}/", files(f"acx.{package}"))
+    info, distribution = f"acx_exchange-{__version__}.dist-info/", metadata.distribution(DISTRIBUTION)
+    for name in ("METADATA", "entry_points.txt", "licenses/LICENSE"):
+        contents[info + name] = (distribution.read_text(name) or "").encode()
+    contents[info + "WHEEL"] = (
+        b"Wheel-Version: 1.0\nGenerator: acx\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
+    )
+    record = [
+        f"{name},sha256={base64.urlsafe_b64encode(hashlib.sha256(data).digest()).decode().rstrip('=')},{len(data)}\n"
+        for name, data in sorted(contents.items())
+    ]
+    return zipped(
+        contents | {info + "RECORD": "".join([*record, f"{info}RECORD,,\n"]).encode()}, compress=True
+    )

@@ -1,0 +1,215 @@
+"""Review one added artifact: its key, its name, its lineage, and what it does that the last one did not."""
+
+from collections.abc import Iterator
+
+from acx.core.bumps import SIZES, bump_made, bump_needed
+from acx.core.coordinates import Coordinate, precedence
+from acx.core.diff import diff, outline
+from acx.core.diff_wording import change_lines
+from acx.core.findings import Finding, Rule, capped, in_file
+from acx.core.hidden_text import find_hidden_values
+from acx.core.kinds import CARTRIDGE, KINDS
+from acx.core.packet import Item, Packet
+from acx.core.positions import locate
+from acx.core.powers import escalations, pinned_cartridges, powers_of
+from acx.core.verify import Accepted
+from acx.core.wording import counted
+from acx.registry.configuration import Policy
+from acx.registry.dependencies import pinned_workflows
+from acx.registry.key_ledger import is_under
+from acx.registry.review.holdings import Holdings, path_of
+from acx.registry.review.lookalikes import lookalikes
+from acx.registry.review.signers import Signers
+
+UNKNOWN_KEY = Rule(
+    "key-not-publishers", "Sign with the publisher's key. To change keys, use `acx trust rotate`."
+)
+FALSE_PARENT = Rule("lineage-digest", "Name the digest that `acx inspect` gives for the parent.")
+SAME_PRECEDENCE = Rule("version-ambiguous", "Raise the version: build metadata does not order versions.")
+AGAINST_POLICY = Rule("against-policy", "Ask the maintainers. The rule is under [accept] in their acx.toml.")
+
+
+class ArtifactReview:
+    def __init__(self, holdings: Holdings, signers: Signers, policy: Policy, packet: Packet) -> None:
+        self.holdings, self.signers, self.policy, self.packet = holdings, signers, policy, packet
+
+    def review(self, artifact: Accepted) -> None:
+        name, path = artifact.coordinate, path_of(artifact.coordinate)
+        versions = self.holdings.versions(name)
+        faults = [*self._check_key(artifact), *self._check_lineage(artifact), *capped(_hidden_in(artifact))]
+        faults += [
+            SAME_PRECEDENCE(f"{other} has the same precedence.")
+            for other in versions
+            if other != name and precedence(other.version) == precedence(name.version)
+        ]
+        if artifact.kind.format:
+            faults = locate(faults, self.holdings.merged.read(path) or b"")
+        self.packet.what_contradicts_prior_state.extend(map(Item.of, in_file(path, faults)))
+        self._describe(artifact, versions)
+        self._vouch(artifact)
+        approvals = [*self._check_names(artifact, versions), *self._check_dependencies(artifact)]
+        if artifact.kind is CARTRIDGE:
+            from acx.core.cartridge.scanning import find_unfinished
+
+            approvals += map(Item.of, find_unfinished(artifact.content))
+        self.packet.what_needs_human_approval.extend(item._replace(file=path) for item in approvals)
+
+    def _check_key(self, artifact: Accepted) -> Iterator[Finding]:
+        name, keyid = artifact.coordinate, artifact.signer.keyid
+        at = ("integrity", "keyid") if artifact.kind.format else ()
+        if objection := self.signers.objection(name.publisher, keyid, name):
+            known = self.signers.some_key_of(name.publisher, name)
+            yield UNKNOWN_KEY(
+                f"The key {keyid} may not sign this: {objection}." + f" Its key is {known}." * bool(known), at
+            )
+        elif self.signers.owner_of(name.publisher):
+            self.packet.what_is_true.append(
+                Item("key-known", f"{name} is signed with a key of its publisher, {keyid}.")
+            )
+        elif not self.policy.new_publishers:
+            yield AGAINST_POLICY(f"This registry takes no new publisher, and {name.publisher} is one.", at)
+        if not self.policy.unproven_publishers and artifact.standing.trust != "trusted":
+            yield AGAINST_POLICY("This registry takes only keys with a namespace proof on record.", at)
+
+    def _check_lineage(self, artifact: Accepted) -> Iterator[Finding]:
+        for index, parent in enumerate(artifact.card.details.get("lineage", ())):
+            named = Coordinate.from_json(parent)
+            here = [each for each in self.holdings.versions(named) if named.version in {None, each.version}]
+            label = str(named) if named.version else named.name
+            if any(self.holdings.digest_of(each) == parent["digest"] for each in here):
+                self.packet.what_is_true.append(
+                    Item("lineage", f"The parent {label} is here, with the digest that is named.")
+                )
+            elif here and named.version:
+                message = f"{label} has the digest {self.holdings.digest_of(named)}, not {parent['digest']}."
+                yield FALSE_PARENT(message, ("lineage", "parents", index, "digest"))
+            else:
+                self.packet.what_is_unverified.append(
+                    Item("lineage", f"The parent {label} is not in this registry.")
+                )
+
+    def _describe(self, artifact: Accepted, versions: list[Coordinate]) -> None:
+        """A withdrawn version is no baseline: what it did may be why it was withdrawn."""
+        name, path = artifact.coordinate, path_of(artifact.coordinate)
+        lower = (each for each in versions if precedence(each.version) < precedence(name.version))
+        previous = next(
+            filter(
+                None, (self.holdings.accepted(each) for each in lower if not self.holdings.is_withdrawn(each))
+            ),
+            None,
+        )
+        if previous is None:
+            summary = [f"+ {power.place}: {power.value}" for power in powers_of(artifact.content)]
+            if artifact.kind is CARTRIDGE:
+                summary += change_lines(
+                    [
+                        each
+                        for each in diff({}, outline(artifact.content))
+                        if each.name.startswith("rom/skills/")
+                    ]
+                )
+            text = f"Adds the {artifact.kind.label} {name}, with no earlier version. What this may do:"
+            self.packet.what_changed.append(Item("first-version", text, path, details=summary))
+            return
+        changes = diff(outline(previous.content), outline(artifact.content))
+        wider, old = escalations(previous.content, artifact.content), previous.coordinate.version
+        text = f"Adds the {artifact.kind.label} {name}, with {counted(len(changes), 'change')}:"
+        self.packet.what_changed.append(
+            Item("new-version", text, path, None, old, name.version, change_lines(changes))
+        )
+        asks = [
+            Item(
+                each.code,
+                f"{each.code.replace('-', ' ').capitalize()}, {each.place}:",
+                path,
+                None,
+                each.old,
+                each.new,
+            )
+            for each in wider
+        ]
+        needed = bump_needed(changes, wider)
+        if needed.size > bump_made(old, name.version):
+            text = f"The version should take a {SIZES[needed.size]} step, since {needed.reason}:"
+            asks.append(Item("bump-too-small", text, path, None, old, name.version))
+        self.packet.what_needs_human_approval.extend(asks)
+
+    def _vouch(self, artifact: Accepted) -> None:
+        name = artifact.coordinate
+        self.packet.what_is_true.append(
+            Item("signature", f"{name} has a valid signature over {artifact.digest}.")
+        )
+        if artifact.standing.trust == "trusted":
+            self.packet.what_is_true.append(
+                Item("namespace", f"The registry has a proof of the name {name.publisher}.")
+            )
+        else:
+            self.packet.what_is_unverified.append(
+                Item("namespace", f"Nothing proves that the signer owns {name.publisher}.")
+            )
+        if (
+            claims := [each["taskType"] for each in artifact.card.details["capabilities"]]
+            if artifact.kind is CARTRIDGE
+            else []
+        ):
+            self.packet.what_is_unverified.append(Item("claims", f"{name} only claims: {', '.join(claims)}."))
+
+    def _check_names(self, artifact: Accepted, versions: list[Coordinate]) -> Iterator[Item]:
+        name = artifact.coordinate
+        if any(self.holdings.published(artifact.kind, name.publisher, name.id)) or name != versions[-1]:
+            return
+        owner = self.signers.owner_of(name.publisher)
+        others = {
+            each.series for each in self.holdings.everything if each.publisher not in {name.publisher, owner}
+        }
+        publishers = {publisher for _, publisher, _ in others}
+        if owner != name.publisher:
+            text = f"The publisher {name.publisher} is new{f', under {owner}' if owner else ''}. Its key:"
+            yield Item("new-publisher", text, new=artifact.signer.keyid)
+            for original in lookalikes(
+                name.publisher, ((each, each) for each in publishers), by_suffix=False
+            ):
+                yield Item(
+                    "lookalike", "The publisher's name is like another's:", old=original, new=name.publisher
+                )
+            for below in sorted(each for each in publishers if is_under(each, name.publisher))[:3]:
+                yield Item(
+                    "lookalike",
+                    "The new name stands above another publisher's:",
+                    old=below,
+                    new=name.publisher,
+                )
+        ids = ((artifact_id, f"{publisher}/{artifact_id}") for _, publisher, artifact_id in others)
+        for original in lookalikes(name.id, ids, by_suffix=True):
+            yield Item(
+                "lookalike",
+                "The name is like that of another publisher's artifact:",
+                old=original,
+                new=name.name,
+            )
+
+    def _check_dependencies(self, artifact: Accepted) -> Iterator[Item]:
+        used = [pinned for _, _, pinned in pinned_workflows(artifact.card)]
+        used += [Coordinate.from_json(parent) for parent in artifact.card.details.get("lineage", ())]
+        digests = set(pinned_cartridges(artifact.content))
+        used += [
+            Coordinate.from_json(entry["artifact"])
+            for entry in self.holdings.after.status.entries
+            if entry["artifact"]["digest"] in digests
+        ]
+        for each in filter(self.holdings.is_withdrawn, dict.fromkeys(used)):
+            text = f"It builds on the {KINDS[each.kind].label} {each}, which is withdrawn:"
+            yield Item(
+                "withdrawn-dependency",
+                text,
+                old="active",
+                new=f"withdrawn: {self.holdings.statuses[each]['reason']}",
+            )
+
+
+def _hidden_in(artifact: Accepted) -> Iterator[Finding]:
+    if artifact.kind is not CARTRIDGE:
+        return find_hidden_values(artifact.content)
+    from acx.core.cartridge.scanning import find_hidden
+
+    return find_hidden(artifact.content)

@@ -1,0 +1,188 @@
+"""Review a proposal against the base's tip. `acx review` and `acx share` both end up here."""
+
+import posixpath
+from collections.abc import Iterable, Iterator
+
+from acx.core.findings import Finding, RefusedError, Rule, in_file
+from acx.core.instants import Instant
+from acx.core.kinds import kind_at
+from acx.core.packet import Item, Packet
+from acx.core.placeholders import PLACEHOLDER
+from acx.core.secret_scan import WAIVED
+from acx.core.wording import counted
+from acx.registry.configuration import SETTINGS_FILE, Policy, read_configuration
+from acx.registry.ledgers import LEDGERS
+from acx.registry.proofs import Prover
+from acx.registry.review import records
+from acx.registry.review.artifacts import ArtifactReview
+from acx.registry.review.git import GitSnapshot, changed_paths, open_objects, read_edits
+from acx.registry.review.holdings import Holdings, path_of
+from acx.registry.review.signers import Signers
+from acx.registry.review.snapshots import Edit, Snapshot
+from acx.registry.review.trial import index_findings
+from acx.registry.scan import INDEX, TEMPLATES
+
+IMMUTABLE = Rule(
+    "published-changed", "Put it back. Publish a new version, or withdraw this one with `acx status`."
+)
+
+_NEEDS_A_PERSON = {WAIVED.code, PLACEHOLDER.code}
+
+
+def review_commits(base: str, head: str, prefix: str, prover: Prover, now: Instant) -> Packet:
+    """`prefix` is the registry's folder in the repository."""
+    settings = posixpath.join(posixpath.dirname(prefix.rstrip("/")), SETTINGS_FILE)
+    with open_objects() as objects:
+        edits, faults = read_edits(objects, base, head, prefix)
+        inside = {path.removeprefix(prefix): edit for path, edit in edits.items() if path.startswith(prefix)}
+        policy = policy_in(
+            objects.read(base, settings, b"blob"), settings, faults, is_replaced=settings in edits
+        )
+        packet = review_edits(GitSnapshot(objects, base, prefix), inside, policy, prover, now)
+    packet = with_prefix(packet, prefix)
+    if settings in edits:
+        policy_in(edits[settings].new, settings, faults)
+    for path in sorted(edits.keys() - {prefix + each for each in inside}):
+        code, noun = (
+            ("ci-edited", "A file that controls review or deployment")
+            if path.startswith(".github/")
+            else (
+                "configuration-edited",
+                "The configuration and policy" if path == settings else "A file outside the registry",
+            )
+        )
+        packet.what_needs_human_approval.append(records.describe_file(code, noun, path, edits[path]))
+        packet.what_changed.append(Item("file", "A file outside the registry changes.", path))
+    packet.what_contradicts_prior_state.extend(map(Item.of, faults))
+    return concluded(packet)
+
+
+def check_immutability(old: str, new: str, prefix: str) -> Packet:
+    """Directly between two commits, so a rewritten history hides nothing."""
+    packet = Packet.empty()
+    for path, (letter, _) in changed_paths(old, new).items():
+        if path.startswith(prefix) and kind_at(path.removeprefix(prefix)):
+            if letter == "A":
+                packet.what_changed.append(Item("added", "This artifact is new.", path))
+            else:
+                packet.what_contradicts_prior_state.append(Item.of(_changed(path, is_gone=letter == "D")))
+    packet.what_is_unverified.append(Item("scope", "Only immutability was checked."))
+    return concluded(packet)
+
+
+def review_edits(
+    base: Snapshot, edits: dict[str, Edit], policy: Policy, prover: Prover, now: Instant
+) -> Packet:
+    """Paths are relative to the registry, in the edits and in the packet."""
+    packet, holdings = Packet.empty(), Holdings(base, edits, now)
+    findings = [
+        _changed(path, is_gone=new is None)
+        for path, (old, new) in edits.items()
+        if old is not None and kind_at(path)
+    ]
+    # A proposal may mend a broken ledger, but nothing can be judged against one.
+    findings += [each for each in holdings.base_faults if each.file not in edits or holdings.proposed]
+    findings += index_findings(holdings) if edits else []
+    findings += _review_files(edits, packet)
+    failed = {each.file for each in findings if each.severity == "error"}
+    _sort_findings(findings, edits, packet)
+
+    signers = Signers(holdings)
+    if not failed.intersection(LEDGERS):
+        records.review_key_events(holdings, signers, packet)
+        records.review_trust(holdings, prover, packet)
+        records.review_status(holdings, packet)
+    artifacts = ArtifactReview(holdings, signers, policy, packet)
+    for name in holdings.proposed:
+        if path_of(name) not in failed and (verdict := holdings.verdict(name)):
+            if verdict.ok:
+                artifacts.review(verdict.accept())
+            else:
+                _sort_findings(in_file(path_of(name), verdict.findings), edits, packet)
+    return packet
+
+
+def policy_in(data: bytes | None, path: str, faults: list[Finding], *, is_replaced: bool = False) -> Policy:
+    """Unreadable settings are a fault. While a proposal replaces them, the strictest policy holds."""
+    try:
+        configuration = read_configuration(data or b"")
+        if configuration.findings:
+            raise RefusedError(*configuration.findings)
+    except RefusedError as error:
+        faults += [] if is_replaced else in_file(path, error.findings)
+        return Policy(new_publishers=False, unproven_publishers=False)
+    return configuration.policy
+
+
+def with_prefix(packet: Packet, prefix: str) -> Packet:
+    return Packet(
+        *([item._replace(file=item.file and prefix + item.file) for item in items] for items in packet)
+    )
+
+
+def concluded(packet: Packet) -> Packet:
+    packet = Packet(*(list({repr(item): item for item in items}.values()) for items in packet))
+    faults, asks = len(packet.what_contradicts_prior_state), len(packet.what_needs_human_approval)
+    if faults:
+        action = Item(
+            "fix", f"Do not merge. Fix the {counted(faults, 'contradiction')} above, and review again."
+        )
+    elif asks:
+        action = Item(
+            "approve",
+            f"A maintainer weighs the {counted(asks, 'item')} above, reads the changes, and then may merge.",
+        )
+    elif packet.what_changed:
+        action = Item("merge", "No check objects. Read the changes, and merge.")
+    else:
+        action = Item("nothing", "Nothing differs from the base. Only what is committed is reviewed.")
+    return packet._replace(next_clean_action=[action])
+
+
+def _changed(path: str, *, is_gone: bool) -> Finding:
+    return IMMUTABLE(f"A published artifact is {'deleted or renamed' if is_gone else 'edited'}.", file=path)
+
+
+def _review_files(edits: dict[str, Edit], packet: Packet) -> Iterator[Finding]:
+    """All in the registry that is no artifact. The indexer has scanned ledgers and templates for secrets."""
+    for path, edit in edits.items():
+        if kind_at(path):
+            continue
+        is_template = path.startswith(f"{TEMPLATES}/")
+        is_note = path.endswith(".md") and not is_template
+        if edit.new is not None and path != INDEX:
+            yield from records.scan_text(path, edit.new, for_secrets=not is_template and path not in LEDGERS)
+        if path in LEDGERS or path == INDEX:
+            packet.what_changed.append(
+                Item(
+                    "file",
+                    "The index is built, and need not be committed."
+                    if path == INDEX
+                    else "A ledger changes.",
+                    path,
+                )
+            )
+        elif is_note:
+            packet.what_changed.append(records.describe_file("note-edited", "A note", path, edit))
+        else:
+            code, noun = (
+                ("template-edited", "A template's file")
+                if is_template
+                else ("configuration-edited", "Another file")
+            )
+            packet.what_changed.append(Item("file", f"{noun} changes.", path))
+            packet.what_needs_human_approval.append(records.describe_file(code, noun, path, edit))
+
+
+def _sort_findings(findings: Iterable[Finding], edits: dict[str, Edit], packet: Packet) -> None:
+    """A warning about a file that the proposal did not touch is not its business."""
+    for finding in findings:
+        if finding.severity == "error":
+            packet.what_contradicts_prior_state.append(Item.of(finding))
+        elif finding.file in edits and finding.code in _NEEDS_A_PERSON:
+            values = {"old": "refused by the scan", "new": "waived"} if finding.code == WAIVED.code else {}
+            packet.what_needs_human_approval.append(
+                Item.of(finding)._replace(old=values.get("old"), new=values.get("new"))
+            )
+        elif finding.file in edits and finding.severity == "warning":
+            packet.what_is_unverified.append(Item.of(finding))

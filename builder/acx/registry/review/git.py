@@ -1,0 +1,157 @@
+"""Read a proposal from git's objects. Nothing of it is checked out, so nothing of it can run."""
+
+import os
+import subprocess
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, NamedTuple
+
+from acx.core import limits
+from acx.core.findings import LIMIT_EXCEEDED, Finding, RefusedError, Rule, quote
+from acx.registry.review.snapshots import Edit
+from acx.registry.scan import NOT_A_FILE
+
+GIT_FAILED = Rule(
+    "git-failed", "Run this in the registry's repository, with both commits and their history fetched."
+)
+CONFLICT = Rule("merge-conflict", "Merge the base branch into the proposal.")
+
+_ENVIRONMENT = {"GIT_NO_REPLACE_OBJECTS": "1", "GIT_LITERAL_PATHSPECS": "1"}
+_PLAIN_MODES = {"000000", "100644", "100755"}
+
+
+def git(*arguments: str, cwd: Path | None = None) -> bytes:
+    try:
+        result = subprocess.run(
+            ["git", *arguments], cwd=cwd, env=os.environ | _ENVIRONMENT, capture_output=True
+        )
+    except OSError as error:
+        raise RefusedError(GIT_FAILED(f"git did not run: {error.strerror}.")) from None
+    if result.returncode:
+        said = result.stderr.decode(errors="replace").strip().partition("\n")[0]
+        raise RefusedError(GIT_FAILED(f"git {arguments[0]} failed{': ' + said if said else ''}."))
+    return result.stdout
+
+
+def commit_of(reference: str) -> str:
+    try:
+        return git("rev-parse", "--verify", "--end-of-options", f"{reference}^{{commit}}").decode().strip()
+    except RefusedError as error:
+        raise RefusedError(
+            GIT_FAILED(f"{quote(reference)} is not a commit here. {error.findings[0].message}")
+        ) from None
+
+
+def fork_point(base: str, head: str) -> str:
+    """With several, each gives another diff, and none need be what a merge would do."""
+    first, *others = git("merge-base", "--all", base, head).decode().split()
+    if others:
+        raise RefusedError(CONFLICT("The proposal and the base have more than one merge base."))
+    return first
+
+
+class Objects(NamedTuple):
+    """One `git cat-file` for all reads."""
+
+    requests: IO[bytes]
+    answers: IO[bytes]
+
+    def read(self, commit: str, path: str, wanted: bytes) -> bytes | None:
+        if "\n" in path:
+            return None
+        self.requests.write(os.fsencode(f"{commit}:{path}\n"))
+        self.requests.flush()
+        *_, kind, size = self.answers.readline().split()
+        if not size.isdigit():
+            return None
+        if int(size) > limits.CARTRIDGE_BYTES:
+            raise RefusedError(
+                LIMIT_EXCEEDED(f"The file is over {limits.CARTRIDGE_BYTES // limits.MIB} MiB.", file=path)
+            )
+        data = self.answers.read(int(size))
+        self.answers.readline()
+        return data if kind == wanted else None
+
+
+@contextmanager
+def open_objects() -> Iterator[Objects]:
+    command, pipe = ["git", "cat-file", "--batch"], subprocess.PIPE
+    with subprocess.Popen(command, env=os.environ | _ENVIRONMENT, stdin=pipe, stdout=pipe) as process:
+        assert process.stdin is not None
+        assert process.stdout is not None
+        yield Objects(process.stdin, process.stdout)
+
+
+class GitSnapshot(NamedTuple):
+    objects: Objects
+    commit: str
+    prefix: str
+    """The registry's folder in the repository."""
+
+    def names_in(self, folder: str) -> list[str]:
+        tree = self.objects.read(self.commit, (self.prefix + folder).rstrip("/"), b"tree") or b""
+        names, start = [], 0
+        # Each entry is a mode, a space, a name, a NUL and an object id.
+        while start < len(tree):
+            end = tree.index(b"\0", start)
+            mode, _, name = tree[start:end].partition(b" ")
+            names.append(os.fsdecode(name) + "/" * (mode == b"40000"))
+            start = end + 1 + len(self.commit) // 2
+        return names
+
+    def files_under(self, folder: str) -> list[str]:
+        where = [path] if (path := self.prefix + folder) else []
+        listed = git("ls-tree", "-rz", "--full-tree", "--name-only", self.commit, "--", *where)
+        return [name.removeprefix(self.prefix) for name in os.fsdecode(listed).split("\0")[:-1]]
+
+    def read(self, path: str) -> bytes | None:
+        return self.objects.read(self.commit, self.prefix + path, b"blob")
+
+
+def changed_paths(old: str, new: str) -> dict[str, tuple[str, bool]]:
+    """By path from the repository's root: git's letter for the change, and whether a plain file results."""
+    fields = os.fsdecode(git("diff-tree", "-rz", "--no-renames", "--ignore-submodules=none", old, new)).split(
+        "\0"
+    )[:-1]
+    changes = ((path, summary.split()) for summary, path in zip(fields[::2], fields[1::2], strict=True))
+    return {path: (summary[4], summary[1] in _PLAIN_MODES) for path, summary in changes}
+
+
+def read_edits(objects: Objects, base: str, head: str, prefix: str) -> tuple[dict[str, Edit], list[Finding]]:
+    """What merging `head` would do to the base's tip, by path from the repository's root."""
+    fork, edits, findings, size = fork_point(base, head), {}, [], 0
+    changed = changed_paths(fork, head)
+    if len(changed) > limits.PROPOSAL_FILES:
+        raise RefusedError(LIMIT_EXCEEDED(f"The proposal changes more than {limits.PROPOSAL_FILES:,} files."))
+    for path, (letter, is_plain) in changed.items():
+        tip, proposed = objects.read(base, path, b"blob"), objects.read(head, path, b"blob")
+        forked = tip if fork == base else objects.read(fork, path, b"blob")
+        if (size := size + len(proposed or b"") + len(tip or b"")) > limits.PROPOSAL_BYTES:
+            raise RefusedError(
+                LIMIT_EXCEEDED(f"The proposal changes more than {limits.PROPOSAL_BYTES // limits.MIB:,} MiB.")
+            )
+        if not is_plain and f"{path}/".startswith(prefix):
+            findings.append(NOT_A_FILE("This is a symbolic link or a submodule.", file=path))
+        elif proposed is None and letter != "D":
+            edits[path] = Edit(tip, b"(a submodule, or a file with a line break in its name)")
+        elif tip == proposed:
+            continue
+        elif tip == forked or forked is None or proposed is None:
+            edits[path] = Edit(tip, proposed)
+        elif tip is not None and (merged := _merge(tip, forked, proposed)) is not None:
+            edits[path] = Edit(tip, merged)
+        else:
+            findings.append(CONFLICT("The base has changed the same part of this file.", file=path))
+    return edits, findings
+
+
+def _merge(*sides: bytes) -> bytes | None:
+    with tempfile.TemporaryDirectory() as folder:
+        for name, data in zip("abc", sides, strict=True):
+            Path(folder, name).write_bytes(data)
+        try:
+            return git("merge-file", "--stdout", *"abc", cwd=Path(folder))
+        except RefusedError:
+            return None

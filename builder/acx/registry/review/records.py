@@ -1,0 +1,148 @@
+"""Review what is not an artifact: the three ledgers, templates, and the repository's other files."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+from acx.core.coordinates import Coordinate
+from acx.core.diff import changed_lines, file_text
+from acx.core.findings import Finding, JsonObject, RefusedError, Rule, capped, in_file
+from acx.core.hidden_text import find_hidden_text, find_hidden_values
+from acx.core.packet import Item, Packet
+from acx.core.secret_scan import SecretScan
+from acx.core.strict_json import read_json
+from acx.core.trust import TRUST_FILE
+from acx.core.wording import as_text, counted
+from acx.registry.ledgers import KEY_LEDGER, STATUS
+from acx.registry.proofs import TOKEN_PARTS, UNPROVEN, Prover
+from acx.registry.review.holdings import Holdings
+from acx.registry.review.signers import Signers
+from acx.registry.review.snapshots import Edit
+
+REWRITTEN = Rule("key-history-rewritten", "Put the earlier events back, and add yours after them.")
+BAD_ROTATION = Rule(
+    "rotation-refused", "Sign it with the current key. If that is lost, use `acx trust rotate --lost`."
+)
+CROWDED_RECOVERY = Rule(
+    "recovery-not-alone", "Propose the recovery by itself, and the rest once it is merged."
+)
+
+_MAX_DIFF_BYTES = 200_000
+
+
+def review_key_events(holdings: Holdings, signers: Signers, packet: Packet) -> None:
+    """A rotation that passes counts at once. A recovery counts only once a maintainer has merged it."""
+    before, after = holdings.before.keys.events, holdings.after.keys.events
+    faults = []
+    if after[: len(before)] != before:
+        faults.append(REWRITTEN("An earlier event was changed or removed."))
+    for event in [] if faults else after[len(before) :]:
+        publisher, kind = event["publisherId"], event["type"]
+        old, new = event.get("keyid"), event.get("to")
+        if kind == "rotation":
+            objection = signers.objection_to_rotation(publisher, event["keyid"])
+            if objection:
+                faults.append(BAD_ROTATION(f"The key {old} cannot hand on {publisher}: {objection}."))
+                continue
+            signers.accept(event)
+            text = f"{publisher} rotates its key, as the old key has signed:"
+        elif kind == "recovery":
+            if holdings.proposed:
+                faults.append(CROWDED_RECOVERY("The proposal recovers a name, and also adds artifacts."))
+            old = signers.some_key_of(publisher)
+            text = f"{publisher} gets a new key WITHOUT the old key's consent. Ask its owner by another way."
+            text += f" The reason given is {as_text(event['reason'])}:"
+        elif kind == "revocation":
+            text, old, new = f"The key {old} of {publisher} is revoked:", "in use", event["reason"]
+        else:
+            text, old, new = f"A key claims the name {publisher}:", None, old
+        packet.what_needs_human_approval.append(Item(f"key-{kind}", text, KEY_LEDGER, None, old, new))
+    packet.what_contradicts_prior_state.extend(map(Item.of, in_file(KEY_LEDGER, faults)))
+
+
+def review_trust(holdings: Holdings, prover: Prover, packet: Packet) -> None:
+    before, after = holdings.before.proven.entries, holdings.after.proven.entries
+    for keyid in dict.fromkeys([*after, *before]):
+        old, new = before.get(keyid, {}), after.get(keyid, {})
+        changed = [
+            name
+            for name in new | old
+            if old.get(name) != new.get(name) and name not in {"keyid", "publicKeyPem"}
+        ]
+        if not changed:
+            continue
+        was, now = (
+            as_text({name: side[name] for name in changed if name in side}) if side else None
+            for side in (old, new)
+        )
+        packet.what_needs_human_approval.append(
+            Item("trust-edited", f"The entry of {keyid} changes:", TRUST_FILE, None, was, now)
+        )
+        # Moving a proof to another name, or giving it longer to live, is a new proof.
+        if new.get("namespaceProof") and {"namespaceProof", "publisherId", "notAfter"}.intersection(changed):
+            try:
+                _check_proof(holdings, prover, new)
+                packet.what_is_true.append(
+                    Item("proof", f"The proof of {new['publisherId']} for {keyid} checks out now.")
+                )
+            except RefusedError as error:
+                packet.what_contradicts_prior_state.extend(map(Item.of, in_file(TRUST_FILE, error.findings)))
+
+
+def _check_proof(holdings: Holdings, prover: Prover, entry: JsonObject) -> None:
+    """The key must have signed a claim to the name. Else anyone could tie another's key to their own name."""
+    wanted = ("claim", entry["publisherId"], entry["keyid"])
+    claims = [
+        each
+        for each in holdings.after.keys.events
+        if (each["type"], each["publisherId"], each.get("keyid")) == wanted
+    ]
+    if not claims:
+        raise RefusedError(
+            UNPROVEN(f"The key {entry['keyid']} has signed no claim to {entry['publisherId']}.")
+        )
+    token = ".".join(claims[-1]["token"][part] for part in TOKEN_PARTS) if "token" in claims[-1] else None
+    prover.check_again(entry, holdings.after.proven.keys[entry["keyid"]], token, holdings.now)
+
+
+def review_status(holdings: Holdings, packet: Packet) -> None:
+    def in_words(status: JsonObject | None) -> str:
+        if status is None:
+            return "active"
+        successor = f" by {Coordinate.from_json(status['successor'])}" if status["successor"] else ""
+        return " ".join(
+            filter(None, (f"{status['status']}{successor}:", status["reason"], status["advisory"]))
+        )
+
+    before, after = holdings.before.status.by_coordinate(), holdings.statuses
+    for name in after | before:
+        if before.get(name) != after.get(name):
+            old, new = in_words(before.get(name)), in_words(after.get(name))
+            packet.what_needs_human_approval.append(
+                Item("status-edited", f"The status of {name} changes:", STATUS, None, old, new)
+            )
+
+
+def describe_file(code: str, noun: str, path: str, edit: Edit) -> Item:
+    old, new = (None if side is None else counted(len(side), "byte") for side in edit)
+    texts = [file_text(side or b"") if len(side or b"") <= _MAX_DIFF_BYTES else None for side in edit]
+    lines = (
+        ["@@ binary, or too large to show"]
+        if texts[0] is None or texts[1] is None
+        else changed_lines(texts[0], texts[1])
+    )
+    verb = "added" if edit.old is None else "removed" if edit.new is None else "edited"
+    return Item(code, f"{noun} is {verb}:", path, None, old, new, lines)
+
+
+def scan_text(path: str, data: bytes, *, for_secrets: bool) -> list[Finding]:
+    return in_file(path, capped(_scan(path, data, for_secrets=for_secrets)))
+
+
+def _scan(path: str, data: bytes, *, for_secrets: bool) -> Iterator[Finding]:
+    text = file_text(data) or ""
+    yield from SecretScan().text(text) if for_secrets else ()
+    yield from find_hidden_text(text.removeprefix("\ufeff"))
+    # JSON can spell a hidden character as an escape.
+    if path.endswith(".json") and "\\u" in text:
+        with suppress(RefusedError):
+            yield from find_hidden_values(read_json(data))

@@ -1,0 +1,104 @@
+"""Whose key may sign under a publisher's name. Only the base's tip, and rotations by its keys, decide."""
+
+import re
+from collections.abc import Iterator
+
+from acx.core.coordinates import Coordinate
+from acx.core.findings import JsonObject
+from acx.registry.key_ledger import is_under
+from acx.registry.review.holdings import Holdings, path_of
+
+
+class Signers:
+    def __init__(self, holdings: Holdings) -> None:
+        self._holdings = holdings
+        self._events = list(holdings.before.keys.events)
+        self._trust = holdings.before.trust
+        self._published: dict[tuple[str, str], bool] = {}
+
+    def accept(self, rotation: JsonObject) -> None:
+        self._events.append(rotation)
+
+    def owner_of(self, publisher: str) -> str | None:
+        """The publisher itself if the base knows it, or else the nearest known name above it."""
+        above = [publisher[: match.start()] for match in re.finditer("[./]", publisher)][:0:-1]
+        return next(
+            (name for name in (publisher, *above) if is_under(publisher, name) and self._exists(name)), None
+        )
+
+    def is_revoked(self, keyid: str) -> bool:
+        entry = self._trust.entries.get(keyid, {})
+        in_ledger = any(event["type"] == "revocation" and event["keyid"] == keyid for event in self._events)
+        return in_ledger or entry.get("status") == "revoked" or bool(entry.get("revocationReason"))
+
+    def objection_to_rotation(self, publisher: str, keyid: str) -> str | None:
+        return self.objection(publisher, keyid) if self.owner_of(publisher) else "it has signed nothing here"
+
+    def objection(self, publisher: str, keyid: str, near: Coordinate | None = None) -> str | None:
+        """Why this key may not sign for the publisher. A new one may bring any key not revoked."""
+        if self.is_revoked(keyid):
+            return "it has been revoked"
+        owner = self.owner_of(publisher)
+        if owner is None:
+            return None
+        return self._objection_in(self._events_of(owner), owner, keyid, near)
+
+    def some_key_of(self, publisher: str, near: Coordinate | None = None) -> str | None:
+        """One key that may sign, for a report to set beside one that may not."""
+        owner = self.owner_of(publisher) or publisher
+        named = [event["to"] for event in reversed(self._events_of(owner)) if "to" in event]
+        candidates = (
+            keyid for keys in (named, self._listed(owner), self._signers_of(owner, near)) for keyid in keys
+        )
+        return next((keyid for keyid in candidates if not self.objection(publisher, keyid, near)), None)
+
+    def _events_of(self, owner: str) -> list[JsonObject]:
+        return [event for event in self._events if is_under(owner, event["publisherId"])]
+
+    def _objection_in(
+        self, events: list[JsonObject], owner: str, keyid: str, near: Coordinate | None
+    ) -> str | None:
+        """The newest event that speaks of the key decides."""
+        for position, event in reversed(list(enumerate(events))):
+            is_own = event["publisherId"] == owner
+            if event["type"] == "rotation" and event["keyid"] == keyid:
+                return "it has been replaced by a rotation"
+            if event["type"] == "recovery" and is_own:
+                return None if event["to"] == keyid else "a recovery has replaced it"
+            # A name above this one hands on only what its old key could already sign.
+            if event["type"] == "rotation" and event["to"] == keyid:
+                if is_own or not self._objection_in(events[:position], owner, event["keyid"], near):
+                    return None
+            elif (
+                event["type"] == "claim"
+                and is_own
+                and event["keyid"] == keyid
+                and keyid in self._listed(owner)
+            ):
+                return None
+        if (owner, keyid) not in self._published:
+            self._published[owner, keyid] = keyid in self._listed(owner) or keyid in self._signers_of(
+                owner, near
+            )
+        return None if self._published[owner, keyid] else f"the registry does not know it as a key of {owner}"
+
+    def _exists(self, name: str) -> bool:
+        return (
+            any(event["publisherId"] == name and "to" in event for event in self._events)
+            or any(entry["publisherId"] == name for entry in self._trust.entries.values())
+            or any(self._holdings.of_publisher(name))
+        )
+
+    def _listed(self, owner: str) -> list[str]:
+        return [keyid for keyid, entry in self._trust.entries.items() if entry["publisherId"] == owner]
+
+    def _signers_of(self, owner: str, near: Coordinate | None) -> Iterator[str]:
+        """Lazily: the usual key is that of the first artifact that is read."""
+        for coordinate in self._holdings.of_publisher(owner, near):
+            is_untouched = path_of(coordinate) not in self._holdings.edits
+            if (
+                is_untouched
+                and (verdict := self._holdings.verdict(coordinate))
+                and (signer := verdict.examination.seal.signer)
+            ):
+                yield signer.keyid

@@ -1,0 +1,86 @@
+"""Ask the real indexer about a proposal, on a registry that holds only what the answer depends on."""
+
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from acx.core.coordinates import Coordinate
+from acx.core.findings import Finding, JsonObject, RefusedError
+from acx.core.kinds import AGENT_GRAPH
+from acx.core.paths import UNSAFE_PATH, find_collisions, is_installable
+from acx.files import file_error
+from acx.registry.catalog import load_catalog
+from acx.registry.dependencies import pinned_workflows
+from acx.registry.ledgers import LEDGERS
+from acx.registry.review.holdings import Holdings, coordinates_of, path_of
+from acx.registry.scan import TEMPLATES, scan_registry
+from acx.workers import Workers
+
+
+def index_findings(holdings: Holdings) -> list[Finding]:
+    """Their files are relative to the registry."""
+    added = [path for path, edit in holdings.edits.items() if edit.new is not None]
+    findings = [
+        UNSAFE_PATH("This path cannot be checked out safely.", file=path)
+        for path in added
+        if not is_installable(path)
+    ]
+    added = list(filter(is_installable, added))
+    findings += _collisions(holdings, added)
+    before, after = holdings.before.status.entries, holdings.after.status.entries
+    unchanged = set(map(repr, before)) & set(map(repr, after))
+    cited = {each for entry in before + after if repr(entry) not in unchanged for each in _cited_by(entry)}
+    assumed = {each for entry in after for each in _cited_by(entry)} - cited
+    with tempfile.TemporaryDirectory() as folder:
+        for path in _needed(holdings, added, cited):
+            if is_installable(path) and (data := holdings.merged.read(path)) is not None:
+                try:
+                    Path(folder, path).parent.mkdir(parents=True, exist_ok=True)
+                    Path(folder, path).write_bytes(data)
+                except OSError as error:
+                    findings.append(file_error(error, path))
+        try:
+            indexed = load_catalog(
+                scan_registry(Path(folder)), holdings.now, Workers(), assumed=assumed
+            ).warnings
+        except RefusedError as error:
+            indexed = list(error.findings)
+        return findings + [
+            each._replace(file=Path(each.file).relative_to(folder).as_posix()) for each in indexed
+        ]
+
+
+def _cited_by(entry: JsonObject) -> Iterator[Coordinate]:
+    return (Coordinate.from_json(entry[member]) for member in ("artifact", "successor") if member in entry)
+
+
+def _needed(holdings: Holdings, added: list[str], cited: set[Coordinate]) -> list[str]:
+    # Any artifact may be signed with a key whose standing changes.
+    if holdings.before.trust.entries != holdings.after.trust.entries:
+        return holdings.merged.files_under("")
+    paths = {*added, *LEDGERS, *map(path_of, cited)}
+    for template in {path.split("/")[1] for path in holdings.edits if path.startswith(f"{TEMPLATES}/")}:
+        paths.update(holdings.merged.files_under(f"{TEMPLATES}/{template}/"))
+    for graph in [each for each in coordinates_of(paths) if each.kind == AGENT_GRAPH.name]:
+        if (verdict := holdings.verdict(graph)) and verdict.examination.card:
+            paths.update(path_of(pinned) for _, _, pinned in pinned_workflows(verdict.examination.card))
+    return sorted(paths)
+
+
+def _collisions(holdings: Holdings, added: list[str]) -> Iterator[Finding]:
+    """With the base's names in each folder on the way. The indexer finds those among the added files."""
+    listed: dict[str, dict[str, str]] = {}
+    for path in added:
+        folder = ""
+        for step in path.split("/"):
+            if folder not in listed:
+                listed[folder] = {
+                    name.rstrip("/").casefold(): name for name in holdings.base.names_in(folder)
+                }
+            if (twin := listed[folder].get(step.casefold())) is None:
+                break
+            other = folder + twin + "x" * twin.endswith("/")
+            if collisions := [finding for _, finding in find_collisions({path, other})]:
+                yield collisions[0]._replace(file=path)
+                break
+            folder += f"{step}/"
