@@ -8,6 +8,7 @@ from pathlib import Path
 import acx
 from acx.cli.main import SECTIONS, make_parser
 from acx.core.findings import Rule
+from acx.registry.repository import Tool, repository_files
 
 COMMANDS_INTRO = """# Commands
 
@@ -60,6 +61,12 @@ def pages() -> dict[str, str]:
     return {"commands.md": "\n".join(command_lines()), "findings.md": "\n".join([FINDINGS_INTRO, *rows, ""])}
 
 
+def own_repository() -> dict[str, str]:
+    """Our registry is gated as any other, by the tool that the base branch holds."""
+    made = repository_files(Tool("."), title="", owners=[], branch="main")
+    return {f"../{name}": data.decode() for name, data in made.items() if name.startswith(".github/")}
+
+
 if __name__ == "__main__":
-    for name, text in pages().items():
-        Path(__file__).with_name(name).write_text(text, "utf-8")
+    for name, text in (pages() | own_repository()).items():
+        (Path(__file__).parent / name).write_text(text, "utf-8")

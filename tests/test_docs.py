@@ -23,7 +23,7 @@ def run_block(page, folder):
 
 
 def test_the_generated_pages_are_current():
-    for name, text in GENERATOR["pages"]().items():
+    for name, text in (GENERATOR["pages"]() | GENERATOR["own_repository"]()).items():
         assert (DOCS / name).read_text("utf-8") == text, "run `make docs`"
 
 

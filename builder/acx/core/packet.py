@@ -1,7 +1,7 @@
 """A report in six sections, as data and as Markdown in which no text can be more than text."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from acx.core.credentials import redact
@@ -9,9 +9,9 @@ from acx.core.findings import Finding, JsonObject
 from acx.core.invisible import reveal
 
 # GitHub drops a job summary of more than 1 MiB.
-_MAX_ITEMS = 200
-_MAX_LINE = 600
-_MAX_DETAIL_CHARACTERS = 150_000
+_SECTION_BYTES = 50_000
+_DETAIL_BYTES = 400_000
+_MAX_LINE = 4000
 _PLAIN_WORD = re.compile(r"\(?(?:[A-Za-z]+(?:['-][A-Za-z]+)*|[0-9][0-9,]*)\)?[.,;:?]?")
 
 
@@ -59,14 +59,15 @@ class Packet(NamedTuple):
         return {name: [item.to_json() for item in items] for name, items in self._asdict().items()}
 
     def to_markdown(self) -> str:
-        lines, room = [], _MAX_DETAIL_CHARACTERS
+        lines, room = [], _DETAIL_BYTES
         for name, items in self._asdict().items():
             lines += [f"## {name}", ""]
-            for item in items[:_MAX_ITEMS]:
-                lines.append(f"- {_headline(item)}")
-                block = list(_block(item.details, room))
-                lines, room = lines + block, room - sum(map(len, block))
-            if more := len(items[_MAX_ITEMS:]):
+            headlines = _within((f"- {_headline(item)}" for item in items), _SECTION_BYTES)
+            for headline, item in zip(headlines, items, strict=False):
+                block = _block(item.details, room)
+                lines += [headline, *block]
+                room -= sum(map(_size, block))
+            if more := len(items) - len(headlines):
                 lines.append(f"- **{more:,} more are not shown.** `--json` has them all.")
             lines += [""] if items else ["Nothing.", ""]
         return "\n".join(lines)
@@ -109,13 +110,23 @@ def _code(text: str) -> str:
     return f"{fence} {text} {fence}" if "`" in text else f"`{text}`"
 
 
-def _block(details: Sequence[str], room: int) -> Iterator[str]:
+def _block(details: Sequence[str], room: int) -> list[str]:
     """Each line starts with a sign, so none can close the fence or read as a runner's command."""
-    if details:
-        yield from ("", "  ```diff")
-        for position, line in enumerate(details):
-            if (room := room - len(line)) < 0:
-                yield f"  @@ {len(details) - position:,} more lines are not shown; --json has them"
-                break
-            yield "  " + one_line(line if line.startswith(("+", "-", "@")) else f"|{line}")
-        yield from ("  ```", "")
+    signed = (line if line.startswith(("+", "-", "@")) else f"|{line}" for line in details)
+    lines = _within((f"  {one_line(line)}" for line in signed), room)
+    if more := len(details) - len(lines):
+        lines.append(f"  @@ {more:,} more lines are not shown; --json has them")
+    return ["", "  ```diff", *lines, "  ```", ""] if lines else []
+
+
+def _within(lines: Iterable[str], room: int) -> list[str]:
+    kept = []
+    for line in lines:
+        if (room := room - _size(line)) < 0:
+            break
+        kept.append(line)
+    return kept
+
+
+def _size(line: str) -> int:
+    return len(line.encode()) + 1

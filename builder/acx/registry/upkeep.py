@@ -1,12 +1,13 @@
 """Keep a registry's ledgers, so that nobody types a digest. Each function returns the files to write."""
 
+import re
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 from pathlib import Path
 
 from acx.core.coordinates import Coordinate
 from acx.core.findings import JsonObject, RefusedError, Rule, has_errors
-from acx.core.instants import Instant, parse_instant
+from acx.core.instants import parse_instant
 from acx.core.keys import PublicKey, SigningKey
 from acx.core.kinds import KINDS
 from acx.core.shapes import check_shape
@@ -33,8 +34,9 @@ _VALID_DAYS = 730
 class Upkeep:
     def __init__(self, root: Path, time: str) -> None:
         require_registry(root)
-        self.ledgers, self.time = ledgers_in(root), time
-        self.holdings = Holdings(FolderSnapshot(root), {}, Instant(parse_instant(time).seconds))
+        # Verifiers read the clock in whole seconds, and would take a fraction for the future.
+        self.ledgers, self.time = ledgers_in(root), re.sub(r"\.\d+", "", time)
+        self.holdings = Holdings(FolderSnapshot(root), {}, parse_instant(self.time))
 
     def set_status(self, name: Coordinate, change: JsonObject | None, successor: Coordinate | None) -> Files:
         """With no `change`, the version is active again."""

@@ -112,9 +112,9 @@ class GitSnapshot(NamedTuple):
 
 def changed_paths(old: str, new: str) -> dict[str, tuple[str, bool]]:
     """By path from the repository's root: git's letter for the change, and whether a plain file results."""
-    fields = os.fsdecode(git("diff-tree", "-rz", "--no-renames", "--ignore-submodules=none", old, new)).split(
-        "\0"
-    )[:-1]
+    fields = os.fsdecode(
+        git("diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", old, new)
+    ).split("\0")[:-1]
     changes = ((path, summary.split()) for summary, path in zip(fields[::2], fields[1::2], strict=True))
     return {path: (summary[4], summary[1] in _PLAIN_MODES) for path, summary in changes}
 

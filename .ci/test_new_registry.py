@@ -1,0 +1,111 @@
+"""From an empty folder to a site, with real git, the installed wheel and the generated workflows' own steps.
+
+It needs actionlint, shellcheck, uv, Python 3.14 and a package index.
+"""
+
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+import yaml
+
+from support.documents import workflow
+from support.registries import PROJECT, write
+from support.repositories import GIT_ENVIRONMENT, commit, git
+
+SOURCES = (f"git+https://example.org/acx@{'a' * 40}", f"https://example.org/acx.whl#sha256={'b' * 64}")
+# GitHub's API, which has one earlier deployment and a site's address.
+GH = '#!/bin/sh\ncase "$2" in */pages) echo https://example.org/agents/ ;; *) echo "$DEPLOYED" ;; esac\n'
+
+
+def shell(script, **more):
+    command = ["bash", "-eo", "pipefail", "-c", script]
+    return subprocess.run(
+        command, env=os.environ | more, check=True, stdout=subprocess.PIPE, text=True
+    ).stdout
+
+
+def own_tools(folder):
+    programs = folder / "bin"
+    return {
+        "UV_TOOL_DIR": str(folder),
+        "UV_TOOL_BIN_DIR": str(programs),
+        "PATH": f"{programs}:{os.environ['PATH']}",
+    }
+
+
+@pytest.fixture(scope="module")
+def installed(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("installed")
+    for name in ("builder", "schemas", "site_src", "studio"):
+        shutil.copytree(PROJECT / name, folder / name, ignore=shutil.ignore_patterns("*.egg-info"))
+    for name in ("pyproject.toml", "README.md", "LICENSE"):
+        shutil.copy(PROJECT / name, folder)
+    shell(
+        f"cd '{folder}'; uv build --quiet --wheel; uv tool install --quiet dist/*.whl",
+        **own_tools(folder / "tools"),
+    )
+    return folder / "tools/bin"
+
+
+@pytest.fixture(autouse=True)
+def _an_empty_folder(installed, tmp_path, monkeypatch):
+    own = {"ACX_CONFIG_DIR": str(tmp_path / "config"), "PATH": f"{installed}:{os.environ['PATH']}"}
+    for name, value in (GIT_ENVIRONMENT | own).items():
+        monkeypatch.setenv(name, value)
+    monkeypatch.chdir(tmp_path)
+
+
+def run_job(origin, name, job, **variables):
+    """As a runner would: in a fresh clone of the base, with a fresh install of the tool."""
+    runner = origin.with_name(f"runner{len(list(origin.parent.iterdir()))}")
+    git("clone", "--no-local", "--single-branch", "--branch", "main", origin, runner / "work")
+    write(runner / "bin/gh", GH).chmod(0o755)
+    variables |= own_tools(runner) | {
+        "GITHUB_STEP_SUMMARY": str(runner / "summary"),
+        "GITHUB_REPOSITORY": "a/b",
+    }
+    for step in yaml.safe_load((runner / f"work/.github/workflows/{name}.yml").read_text())["jobs"][job][
+        "steps"
+    ]:
+        shell(f"cd '{runner}/work'\n{step.get('run', '')}", **variables)
+    return runner
+
+
+def test_from_an_empty_folder_to_a_site(tmp_path, monkeypatch):
+    write(Path("bread.cal.json"), workflow())
+    shell("acx registry init agents --title Bakery; acx keygen")
+    shell("acx workflow sign bread.cal.json --publisher io.github.you")
+    monkeypatch.chdir("agents")
+    commit()
+    empty = git("rev-parse", "HEAD")
+    git("switch", "--create", "bread")
+    shared = shell("acx share ../bread.signed.cal.json")
+    commit()
+    assert shell("acx review --base main") == shared
+    git("update-ref", "refs/pull/7/head", "HEAD")
+    runner = run_job(Path.cwd(), "review", "review", NUMBER="7", PROPOSAL=git("rev-parse", "HEAD"))
+    assert (runner / "summary").read_text() == shared
+
+    git("branch", "--force", "main")
+    published = git("rev-parse", "HEAD")
+    site = run_job(Path.cwd(), "deploy", "build", DEPLOYED=empty) / "work/dist/exchange"
+    assert "Bake bread" in (site / "index.html").read_text()
+    shell(f"acx audit '{site}'")
+
+    git("rm", "-r", "registry/cals")
+    commit()
+    git("branch", "--force", "main")
+    with pytest.raises(subprocess.CalledProcessError, match="immutability-only"):
+        run_job(Path.cwd(), "deploy", "build", DEPLOYED=published)
+
+
+@pytest.mark.parametrize("options", ["", *(f"--tool-source '{source}'" for source in SOURCES)])
+def test_actionlint_passes_what_we_generate(options):
+    assert not shell(f"command -v shellcheck >&2; acx registry init new {options} >&2; cd new; actionlint")
+
+
+def test_actionlint_passes_our_own_workflows():
+    assert not shell(f"cd '{PROJECT}'; actionlint")

@@ -1,0 +1,118 @@
+"""A name is proven against the world before it is recorded, and again in review."""
+
+import base64
+import json
+from pathlib import Path
+
+import pytest
+
+from support.documents import KEY, OTHER_KEY, PUBLISHER, changed, trust_file, workflow
+from support.issuers import JOB_SECRET, nameserver, token, token_issuer
+from support.registries import WORKFLOW_PATH, publish, write
+from support.repositories import REGISTRY, key_file, make_it_the_base
+from support.sites import OUT
+
+TRUST = REGISTRY / "trust-registry.json"
+CHALLENGE = "_acx-challenge.bakery.example.org"
+ALICE = "io.github.alice"
+AUDIENCE = f"acx:{KEY.public.keyid}"
+
+
+def record(key):
+    return f'"v=acx1; k=ed25519; " "p={base64.b64encode(key.public.raw).decode()}"'
+
+
+@pytest.fixture
+def records():
+    return {}
+
+
+@pytest.fixture
+def servers(records, monkeypatch):
+    with nameserver(records) as resolver, token_issuer() as issuer:
+        monkeypatch.setenv("ACTIONS_ID_TOKEN_REQUEST_URL", f"http://{issuer}/token?api-version=2.0")
+        monkeypatch.setenv("ACTIONS_ID_TOKEN_REQUEST_TOKEN", JOB_SECRET)
+        yield "--nameserver", resolver, "--jwks-url", f"http://{issuer}/keys"
+
+
+@pytest.fixture
+def add(acx, review, servers):
+    def run(publisher, *options, seed=1):
+        return acx(
+            "trust", "add", "--publisher", publisher, "--key", key_file(seed), *servers, "--json", *options
+        )
+
+    return run
+
+
+def test_a_dns_record_proves_a_name(acx, review, add, records, servers):
+    refused = add(PUBLISHER)
+    assert refused.codes == ["proof-failed"]
+    assert record(KEY).replace('" "', "") in refused.json["findings"][0]["remedy"]
+    records[CHALLENGE] = [record(OTHER_KEY)]
+    assert (add(PUBLISHER).code, TRUST.exists()) == (1, False)
+    records[CHALLENGE].append(record(KEY))
+    assert add(PUBLISHER).code == 0
+    report = review(*servers)
+    assert (report.faults, report.asks) == ([], ["key-claim", "trust-edited"])
+    assert acx("build", "--no-studio").code == 0
+    published = OUT / ".well-known/acx-trust-registry.json"
+    assert (
+        acx("verify", REGISTRY / WORKFLOW_PATH, "--registry", published, "--json").json["verification"][
+            "trust"
+        ]
+        == "trusted"
+    )
+    records.clear()
+    assert review(*servers).faults == ["proof-failed"]
+
+
+def test_a_proof_counts_only_once_it_is_merged(review, add, records, servers):
+    records[CHALLENGE] = [record(OTHER_KEY)]
+    assert add(PUBLISHER, seed=2).code == 0
+    publish(REGISTRY, workflow({"version": "1.0.1"}), key=OTHER_KEY)
+    assert review(*servers).faults == ["key-not-publishers"]
+    make_it_the_base()
+    publish(REGISTRY, workflow({"version": "1.0.2"}), key=OTHER_KEY)
+    assert review(*servers).faults == []
+
+
+@pytest.mark.parametrize("changes", [{}, {"namespaceProof/verifiedAt": "2126-01-01T00:00:00Z"}])
+def test_a_typed_proof_fails(review, records, servers, changes):
+    records[CHALLENGE] = [record(KEY)]
+    write(TRUST, trust_file(changes))
+    assert review(*servers).faults == ["proof-failed"]
+
+
+def test_an_entry_without_a_proof_gives_a_key_no_right_in_the_same_proposal(review, servers):
+    write(TRUST, trust_file({"namespaceProof": None}, OTHER_KEY))
+    publish(REGISTRY, workflow({"version": "1.0.1"}), key=OTHER_KEY)
+    report = review(*servers)
+    assert (report.faults, report.asks) == (["key-not-publishers"], ["trust-edited"])
+
+
+def test_a_jobs_own_token_proves_its_owner(review, add, servers):
+    assert add(ALICE, seed=2).code == 0
+    assert review(*servers).faults == []
+    moved = {"keys/0/namespaceProof/oidcSubject": "repo:Alice/other:ref:refs/heads/main"}
+    write(TRUST, changed(json.loads(TRUST.read_bytes()), moved))
+    assert review(*servers).faults == ["proof-failed"]
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {"signer": "forger"},
+        {"iss": "https://example.org"},
+        {"aud": f"acx:{OTHER_KEY.public.keyid}"},
+        {"exp": 1_000_000},
+        {"repository_owner": "mallory", "sub": "repo:mallory/keys:ref:refs/heads/main"},
+        {"repository_owner": "mallory"},
+        {"event_name": "pull_request_target"},
+    ],
+    ids=lambda changes: "-".join(changes),
+)
+def test_another_token_proves_nothing(add, changes):
+    given = write(Path("token"), token(AUDIENCE, **changes))
+    assert (add(ALICE, "--token-file", given).codes, TRUST.exists()) == (["proof-failed"], False)
+    assert add(ALICE, "--token-file", write(given, f"\ufeff{token(AUDIENCE)}\r\n")).code == 0

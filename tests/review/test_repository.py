@@ -1,0 +1,63 @@
+"""`acx registry init`, and the workflows that it writes."""
+
+import re
+from pathlib import Path
+
+import pytest
+import yaml
+
+from support.registries import PROJECT, tree, write
+
+COMMIT = f"git+https://example.org/acx.git@{'a1' * 20}"
+WHEEL = f"https://example.org/acx_exchange-0.1.0-py3-none-any.whl#sha256={'b2' * 32}"
+
+
+def workflows(root):
+    return {path.stem: yaml.safe_load(path.read_text()) for path in Path(root, ".github/workflows").iterdir()}
+
+
+def steps_of(workflow):
+    return [step for job in workflow["jobs"].values() for step in job["steps"]]
+
+
+@pytest.mark.parametrize(("source", "pin"), [(COMMIT, COMMIT), (WHEEL, "b2" * 32)])
+def test_the_workflows_install_one_exact_build(acx, source, pin):
+    assert acx("registry", "init", "new", "--tool-source", source, "--owner", "@example/team").code == 0
+    assert "* @example/team\n" in Path("new/.github/CODEOWNERS").read_text()
+    for workflow in workflows("new").values():
+        assert any(pin in step.get("run", "") for step in steps_of(workflow))
+
+
+@pytest.mark.parametrize(
+    "source",
+    ["acx-exchange", COMMIT[:-40] + "main", WHEEL.partition("#")[0], COMMIT.replace("acx", "'$(id)'")],
+)
+def test_a_source_that_can_move_is_refused(acx, source):
+    assert acx("registry", "init", "new", "--tool-source", source, "--json").codes == ["tool-source"]
+    assert not Path("new").exists()
+
+
+def test_nothing_is_overwritten(acx):
+    write(Path("new/README.md"), "Mine")
+    assert acx("registry", "init", "new", "--tool-source", COMMIT).code == 1
+    assert tree(Path("new")) == {"README.md": b"Mine"}
+
+
+@pytest.mark.parametrize("root", ["new", PROJECT])
+def test_actions_are_pinned_and_a_proposal_is_never_checked_out(acx, root):
+    acx("registry", "init", "new", "--tool-source", COMMIT)
+    found = workflows(root)
+    for workflow in found.values():
+        assert workflow["permissions"] == {"contents": "read"}
+        for step in steps_of(workflow):
+            assert (
+                re.fullmatch(r"[\w/-]+@[0-9a-f]{40}", step["uses"])
+                if "uses" in step
+                else "${{" not in step["run"]
+            )
+    # YAML 1.1 reads the key `on` as true.
+    assert list(found["review"][True]) == ["pull_request_target"]
+    assert "permissions" not in found["review"]["jobs"]["review"]
+    assert [
+        step["with"]["ref"] for step in steps_of(found["review"]) if "checkout" in step.get("uses", "")
+    ] == ["main"]

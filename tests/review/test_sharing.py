@@ -1,0 +1,86 @@
+"""`acx share` and `acx status`."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from support.cartridges import cartridge
+from support.documents import OTHER_KEY, PUBLISHER, as_bytes, graph, signed, workflow
+from support.registries import CARTRIDGE_PATH, GRAPH_PATH, WORKFLOW_PATH, publish, tree, write
+
+NEXT = workflow({"version": "1.0.1"})
+FIRST, SECOND = (f"{PUBLISHER}/bake-bread@{version}" for version in ("1.0.0", "1.0.1"))
+
+
+@pytest.mark.parametrize(
+    ("word", "path", "content"),
+    [
+        ("workflow", WORKFLOW_PATH, as_bytes(signed(NEXT)).replace(b"\n", b"\r\n")),
+        ("graph", GRAPH_PATH, as_bytes(signed(graph({"version": "1.0.1"})))),
+        ("agent", CARTRIDGE_PATH, cartridge(meta={"artifact_version": "1.0.1"})),
+    ],
+    ids=["workflow", "graph", "agent"],
+)
+def test_share_copies_the_bytes_to_their_coordinate(acx, registry, word, path, content):
+    before, file = tree(registry), write(Path("my file"), content)
+    rehearsal = acx("share", word, file, "--dry-run")
+    assert (rehearsal.code, tree(registry)) == (0, before)
+    assert rehearsal.out.startswith("## what_changed")
+    assert acx("share", file).out == rehearsal.out
+    assert tree(registry) == before | {path.replace("1.0.0", "1.0.1"): content}
+    assert acx("share", file, "--json").json["written"] is False
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "code"),
+    [
+        (NEXT, (), "unsigned"),
+        (signed(NEXT, OTHER_KEY), (), "key-not-publishers"),
+        (signed(workflow({"name": "The same version"})), (), "published-changed"),
+        (signed(NEXT | {"authors": [{"name": "TODO: your name"}]}), (), "placeholder"),
+        (signed(NEXT), ("graph",), "wrong-kind"),
+        (signed(NEXT), ("--slug", "rye"), "unexpected-artifact"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_share_refuses_and_writes_nothing(acx, registry, content, options, code):
+    before = tree(registry)
+    result = acx("share", *options, write(Path("new.cal.json"), content), "--json")
+    assert (result.code, tree(registry)) == (1, before)
+    assert f'"{code}"' in result.out
+
+
+def test_share_refuses_what_init_left_unfinished(acx, registry):
+    acx("init", "kit")
+    assert acx("export", "kit", "kit.acx", "--publisher", "io.github.you").code == 0
+    result = acx("share", "kit.acx", "--json")
+    assert {each["code"] for each in result.json["what_contradicts_prior_state"]} == {"placeholder"}
+
+
+def test_status_keeps_the_ledger(acx, registry):
+    def entries():
+        assert acx("index").code == 0
+        return json.loads((registry / "status.json").read_bytes())["entries"]
+
+    second = publish(registry, NEXT)
+    assert acx("status", "deprecate", FIRST, "--reason", "There is a newer one.").code == 0
+    assert acx("status", "supersede", FIRST, "--by", SECOND, "--reason", "There is a newer one.").code == 0
+    assert [(each["status"], each["successor"]) for each in entries()] == [("superseded", second)]
+    assert acx("status", "restore", FIRST).code == 0
+    assert entries() == []
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ("withdraw", SECOND, "--reason", "It is not there."),
+        ("withdraw", f"{PUBLISHER}/bake-bread", "--reason", "It names no version."),
+        ("withdraw", FIRST, "--reason", ""),
+        ("supersede", FIRST, "--by", FIRST, "--reason", "It follows itself."),
+        ("withdraw", FIRST, "--reason", "It has a bad link.", "--advisory", "javascript:1"),
+    ],
+)
+def test_a_bad_status_leaves_the_ledger_alone(acx, registry, arguments):
+    assert acx("status", *arguments).code == 1
+    assert not (registry / "status.json").exists()
