@@ -206,6 +206,51 @@ def test_restored_front_matter_must_be_the_stored_ones_origin(acx):
         assert acx("verify", restoring(entries, **files), "--json").codes == ["restore-list"]
 
 
+@pytest.mark.parametrize("options", [(), ("--force",)])
+def test_a_folder_that_acx_did_not_write_is_never_its_to_remove(acx, options):
+    source = author({"SKILL.md": skill_md()}, SKILLS / "knead")
+    export(acx, source)
+    assert install(acx, "a.acx", *options).json["findings"][0]["code"] == "skill-not-adopted"
+    assert acx("uninstall", "org.example.bakery/knead", "--skills-dir", SKILLS, *options).code == 0
+    assert list(contents(source)) == ["SKILL.md"]
+    (source / "SKILL.md").chmod(0o755)
+    assert install(acx).codes == ["skill-in-the-way"]
+
+
+def test_an_install_says_what_it_replaces_and_warns_of_a_downgrade(acx):
+    assert install(acx, version(acx, 2, a="2")).json["replaces"] is None
+    result = install(acx, version(acx, 1, a="1"))
+    assert (result.code, result.json["replaces"], result.codes) == (0, "2.0.0", ["version-older"])
+    assert "replaces:     1.0.0" in acx("install", "2.acx", "--skills-dir", SKILLS).out
+
+
+def uninstall(acx, version=""):
+    return acx("uninstall", f"org.example.bakery/kit{version}", "--skills-dir", SKILLS, "--json")
+
+
+def test_an_uninstall_takes_the_installed_version_and_no_other(acx):
+    install(acx, version(acx, 1, a="1"))
+    assert "installed at 1.0.0" in uninstall(acx, "@2.0.0").json["issues"][0]
+    assert uninstall(acx, "@1.0.0").json["removed"] == ["a"]
+
+
+def test_a_read_only_folder_inside_a_skill_is_removed_with_it(acx):
+    export(acx, author({"skills/a/ref/x.md": ""}, a="1"), "--id", "kit")
+    install(acx)
+    (SKILLS / "a/ref").chmod(0o555)
+    assert (uninstall(acx).codes, os.listdir(SKILLS)) == ([], [])
+
+
+def test_old_files_that_cannot_be_deleted_are_named_and_stop_nothing(acx, monkeypatch):
+    install(acx, version(acx, 1, a="1"))
+    with monkeypatch.context() as patch:
+        patch.setattr(shutil, "rmtree", lambda *_, **__: None)
+        result = uninstall(acx)
+    [left] = SKILLS.iterdir()
+    assert (result.code, result.json["findings"][0]["file"]) == (0, str(left.absolute()))
+    assert (install(acx, "1.acx").code, list(contents(SKILLS))) == (0, ["a/SKILL.md"])
+
+
 # Installs in a child for each line of input, and kills it at that many touches of the skills folder.
 KILLER = """
 import os, sys

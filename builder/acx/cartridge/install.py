@@ -6,15 +6,16 @@ from pathlib import Path
 from typing import NamedTuple
 
 from acx.cartridge.folder import CACHE
+from acx.cartridge.record import RECORD, owners_in, read_record
 from acx.cartridge.swap import swap_entries
 from acx.core import limits
 from acx.core.canonical import digest_of
 from acx.core.cartridge.package import Package
 from acx.core.cartridge.skills import Skill
-from acx.core.coordinates import Coordinate
-from acx.core.findings import Finding, JsonObject, RefusedError, Rule, in_file, quote
+from acx.core.coordinates import Coordinate, precedence
+from acx.core.findings import Finding, JsonObject, RefusedError, Rule, quote
 from acx.core.shapes import read_shaped
-from acx.files import encode_json, read_file
+from acx.files import encode_json
 
 _FORCE = "Move it away to keep it, or pass --force to discard it."
 EDITED = Rule("skill-edited", _FORCE)
@@ -29,8 +30,10 @@ REPUBLISHED = Rule(
 NOT_INSTALLED = Rule(
     "not-installed", "`acx outdated` lists what is installed. Check --host and --skills-dir."
 )
-
-RECORD = ".acx-installed.json"
+NOT_ADOPTED = Rule(
+    "skill-not-adopted", "To have acx update and remove it, move it away and install again.", "note"
+)
+DOWNGRADE = Rule("version-older", "Install the newer version again if you did not mean this.", "warning")
 
 
 class Plan(NamedTuple):
@@ -42,19 +45,8 @@ class Plan(NamedTuple):
     unchanged: list[str]
     obstacles: list[Finding]
     """What the plan would discard or overlook. The caller decides whether it may."""
-
-
-def read_record(folder: Path) -> JsonObject:
-    """Each installed cartridge's entry, by PUBLISHER/ID. An unreadable record is never an empty one."""
-    path = folder / RECORD
-    try:
-        return (
-            dict(read_shaped("install-record", read_file(path, limits.JSON_BYTES))["cartridges"])
-            if path.exists()
-            else {}
-        )
-    except RefusedError as error:
-        raise RefusedError(*in_file(str(path), error.findings)) from None
+    replaces: str | None = None
+    """The version that was installed, unless it had the same digest."""
 
 
 def plan_install(folder: Path, package: Package, name: Coordinate, keyid: str, source: str | None) -> Plan:
@@ -63,16 +55,16 @@ def plan_install(folder: Path, package: Package, name: Coordinate, keyid: str, s
         skill.name: {path: digest_of(file.data) for path, file in skill.files.items()}
         for skill in package.skills
     }
-    entry = {
+    before = record.get(series, {"skills": {}})
+    entry: JsonObject = {
         "version": name.version,
         "digest": package.rom.digest,
         "keyid": keyid,
-        "from": source,
-        "skills": digests,
+        "from": source or (before["from"] if before.get("digest") == package.rom.digest else None),
+        "skills": dict(digests),
     }
-    before = record.get(series, {"skills": {}})
     obstacles = list(_check_origin(series, before, entry))
-    owners = {skill: other for other in record for skill in record[other]["skills"]}
+    owners = owners_in(record)
     written, unchanged = [], []
     for skill in package.skills:
         path, owner = folder / skill.name, owners.get(skill.name)
@@ -82,30 +74,39 @@ def plan_install(folder: Path, package: Package, name: Coordinate, keyid: str, s
         present = _digests_in(path)
         if present == digests[skill.name] and _has_modes(path, skill):
             unchanged.append(skill.name)
+            # It may be the author's own source, which an uninstall must not delete.
+            if owner is None:
+                del entry["skills"][skill.name]
+                message = "The same skill is here, and stays yours, since acx did not write it."
+                obstacles.append(NOT_ADOPTED(message, file=str(path)))
             continue
         written.append(skill)
         if owner == series:
             obstacles += _edits(path, present, before["skills"][skill.name], digests[skill.name])
-        elif owner is None and _edits(path, present, digests[skill.name]):
+        elif owner is None and os.path.lexists(path):
             obstacles.append(
                 IN_THE_WAY("Something that acx did not install has this skill's name.", file=str(path))
             )
     dropped = _plan_removal(
         folder, record, {skill: files for skill, files in before["skills"].items() if skill not in digests}
     )
-    return Plan(
-        folder, record | {series: entry}, written, dropped.removed, unchanged, obstacles + dropped.obstacles
-    )
+    obstacles += dropped.obstacles
+    replaces = before.get("version") if before.get("digest") != entry["digest"] else None
+    return Plan(folder, record | {series: entry}, written, dropped.removed, unchanged, obstacles, replaces)
 
 
-def plan_uninstall(folder: Path, series: str) -> Plan:
-    record = read_record(folder)
+def plan_uninstall(folder: Path, name: str) -> Plan:
+    """A version in `name` must be the installed one."""
+    record, (series, _, version) = read_record(folder), name.partition("@")
     if series not in record:
         raise RefusedError(NOT_INSTALLED(f"{quote(series)} is not installed here.", file=str(folder)))
+    if version not in {"", installed := record[series]["version"]}:
+        message = f"{series} is installed at {installed}, not {quote(version)}."
+        raise RefusedError(NOT_INSTALLED(message, file=str(folder), remedy="Leave the version out."))
     return _plan_removal(folder, record, record.pop(series)["skills"])
 
 
-def carry_out(plan: Plan) -> None:
+def carry_out(plan: Plan) -> list[Finding]:
     """All of it or none of it, even if the process is killed. The caller holds the folder's lock."""
 
     def stage(staged: Path) -> None:
@@ -118,7 +119,7 @@ def carry_out(plan: Plan) -> None:
             read_shaped("install-record", record)
             _write_new(staged / RECORD, record, 0o666)
 
-    swap_entries(plan.folder, [*(skill.name for skill in plan.written), *plan.removed, RECORD], stage)
+    return swap_entries(plan.folder, [*(skill.name for skill in plan.written), *plan.removed, RECORD], stage)
 
 
 def _write_new(path: Path, data: bytes, mode: int) -> None:
@@ -141,6 +142,8 @@ def _check_origin(series: str, before: JsonObject, entry: JsonObject) -> Iterato
         yield NEW_SIGNER(
             f"{series} was installed under the key {before['keyid']}, and this has {entry['keyid']}."
         )
+    if "version" in before and precedence(before["version"]) > precedence(entry["version"]):
+        yield DOWNGRADE(f"This takes {series} back from {before['version']} to {entry['version']}.")
     # An author who exports a draft again and again keeps its version, so only downloads are held to it.
     if (
         entry["from"]

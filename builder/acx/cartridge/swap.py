@@ -15,11 +15,15 @@ from collections.abc import Callable, Collection
 from contextlib import suppress
 from pathlib import Path
 
-_WORK = ".acx-swap"
+from acx.core.findings import Finding, Rule
+
+LEFT_BEHIND = Rule("old-files-left", "Delete this folder yourself.", "warning")
+
+_WORK, _TRASH = ".acx-swap", ".acx-trash-"
 _AT_FDCWD, _RENAME_EXCHANGE, _RENAME_SWAP = -100, 2, 2
 
 
-def swap_entries(folder: Path, names: Collection[str], stage: Callable[[Path], None]) -> None:
+def swap_entries(folder: Path, names: Collection[str], stage: Callable[[Path], None]) -> list[Finding]:
     """`stage` writes the new entries into a folder. A name that it leaves out is removed."""
     work = folder / _WORK
     live, staged = work / "live", work / "staged"
@@ -37,6 +41,12 @@ def swap_entries(folder: Path, names: Collection[str], stage: Callable[[Path], N
             staged.rename(work / "committed")
     finally:
         settle(folder)
+    return [
+        LEFT_BEHIND(
+            "The change was made, but these old files could not be deleted.", file=str(each.absolute())
+        )
+        for each in sorted(folder.glob(f"{_TRASH}*"))
+    ]
 
 
 def settle(folder: Path) -> None:
@@ -59,7 +69,19 @@ def settle(folder: Path) -> None:
         for entry in committed.iterdir():
             entry.rename(folder / entry.name)
         committed.rmdir()
-    shutil.rmtree(work)
+    _discard(work)
+
+
+def _discard(work: Path) -> None:
+    """What cannot be deleted is moved aside, so that it does not stop the next swap."""
+    for parent, folders, _ in os.walk(work):
+        for path in (Path(parent, name) for name in folders):
+            with suppress(OSError):
+                if not path.is_symlink():
+                    path.chmod(0o700)
+    shutil.rmtree(work, ignore_errors=True)
+    if work.exists():
+        work.rename(work.with_name(_TRASH + os.urandom(4).hex()))
 
 
 def _link_target(name: str) -> str:

@@ -32,6 +32,7 @@ from acx.core.hidden_text import HIDDEN_TEXT
 from acx.core.kinds import CARTRIDGE
 from acx.core.verify import TRUST_MEANINGS, Accepted, Expected
 from acx.core.wording import counted
+from acx.files import FILE_ERROR
 
 HOOKS = Rule("skill-has-hooks", "Read its SKILL.md before you start the agent.", "warning")
 
@@ -82,14 +83,15 @@ def run(options: argparse.Namespace) -> bool:
         findings = overruled(findings + plan.obstacles, _allowed(options))
         if has_errors(findings):
             raise RefusedError(*findings)
+        card["replaces"] = plan.replaces
         if not options.json:
             _report(options, card, cartridge, plan, findings)
             sys.stdout.flush()
-        if not options.dry_run:
-            carry_out(plan)
+        leftovers = [] if options.dry_run else carry_out(plan)
     if options.json:
-        _report(options, card, cartridge, plan, findings)
+        _report(options, card, cartridge, plan, findings + leftovers)
     else:
+        print_findings(leftovers, to_stderr=True)
         print_line(_outcome(plan, is_dry=options.dry_run))
     return True
 
@@ -99,6 +101,9 @@ def _obtain(options: argparse.Namespace) -> tuple[Accepted, list[Finding], str |
         exchange = open_exchange(options.source, plain_http=options.plain_http)
         _, cartridge, advice = download(exchange, read_coordinate(options.what, CARTRIDGE.name), options)
         return cartridge, advice, exchange.source.place("")
+    if os.path.isdir(options.what):
+        remedy = "Make a cartridge of it with `acx export`, and install that."
+        raise RefusedError(FILE_ERROR("This is a folder.", file=options.what, remedy=remedy))
     if (
         not os.path.lexists(options.what)
         and "/" in options.what

@@ -4,7 +4,8 @@ import argparse
 from collections.abc import Callable
 from functools import cache
 
-from acx.cartridge.install import REPUBLISHED, read_record
+from acx.cartridge.install import REPUBLISHED
+from acx.cartridge.record import read_record
 from acx.cli.common import add_json
 from acx.cli.exchanges import add_source, open_exchange, read_coordinate
 from acx.cli.hosts import add_skills_folder, skills_folder

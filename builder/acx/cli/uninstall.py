@@ -26,7 +26,7 @@ def run(options: argparse.Namespace) -> bool:
         if has_errors(findings):
             raise RefusedError(*findings)
         if not options.dry_run:
-            carry_out(plan)
+            findings += carry_out(plan)
     if options.json:
         print_json(
             {"ok": True, "dryRun": options.dry_run, "removed": plan.removed, **findings_json(findings)}

@@ -1,0 +1,26 @@
+"""The record in a skills folder, which says which cartridge wrote which file."""
+
+from pathlib import Path
+
+from acx.core import limits
+from acx.core.findings import JsonObject, RefusedError, in_file
+from acx.core.shapes import read_shaped
+from acx.files import read_file
+
+RECORD = ".acx-installed.json"
+
+
+def read_record(folder: Path) -> JsonObject:
+    """Each installed cartridge's entry, by PUBLISHER/ID. An unreadable record is never an empty one."""
+    path = folder / RECORD
+    if not path.exists():
+        return {}
+    try:
+        return dict(read_shaped("install-record", read_file(path, limits.JSON_BYTES))["cartridges"])
+    except RefusedError as error:
+        raise RefusedError(*in_file(str(path), error.findings)) from None
+
+
+def owners_in(record: JsonObject) -> dict[str, str]:
+    """Each installed skill's cartridge."""
+    return {skill: series for series, entry in record.items() for skill in entry["skills"]}
