@@ -6,6 +6,7 @@ import socket
 import threading
 import time
 from contextlib import suppress
+from http.server import SimpleHTTPRequestHandler
 from pathlib import Path
 
 import pytest
@@ -85,6 +86,7 @@ def test_a_withdrawn_version_is_refused_passed_over_and_reported(acx, site, vers
 
 def test_a_version_that_was_published_again_is_noticed(acx, site):
     install(acx, f"{KIT}@1.0.0", "--from", site)
+    Path(f"registry/cartridges/{KIT}/1.0.0/cartridge.acx").unlink()
     publish_skills(acx, sift="swapped")
     build(acx)
     assert outdated(acx).codes == install(acx, f"{KIT}@1.0.0", "--from", site).codes == ["version-changed"]
@@ -126,6 +128,7 @@ def test_get_saves_verified_bytes_of_any_kind_and_overwrites_nothing(acx, regist
         (["bread", "bake"], ["bake-bread", "bakery-team", "baker"]),
         (["bake", "--kind", "workflow"], ["bake-bread"]),
         (["nothing"], []),
+        (["+++"], []),
     ],
 )
 def test_search_finds_by_prefix_and_by_skill_best_first(acx, site, words, found):
@@ -139,6 +142,44 @@ def test_a_template_comes_from_an_exchange_and_cannot_write_elsewhere(acx, site)
     bundle = OUT / "data/artifacts/templates/starter.template.json"
     write(bundle, json.loads(bundle.read_bytes()) | {"files": [{"path": "../x.md", "content": ""}]})
     assert acx("init", "next", "--template", "starter", "--from", site, "--json").codes == ["unsafe-path"]
+
+
+def test_the_same_bytes_from_a_file_keep_their_exchange(acx, site):
+    install(acx, f"{KIT}@1.0.0", "--from", site)
+    assert install(acx, DOWNLOADS / "1.0.0/cartridge.acx").code == 0
+    assert outdated(acx).json["cartridges"][0]["from"] == site
+
+
+@pytest.mark.parametrize("status", [200, 403])
+def test_get_finds_an_artifact_however_the_host_answers_for_a_missing_file(acx, site, monkeypatch, status):
+    send = SimpleHTTPRequestHandler.send_response
+    monkeypatch.setattr(
+        SimpleHTTPRequestHandler,
+        "send_response",
+        lambda self, code: send(self, status if code == 404 else code),
+    )
+    assert acx("get", KIT, "--from", site).code == 0
+    assert acx("get", f"{KIT}s", "--from", site, "--json").codes == ["not-listed"]
+
+
+def test_a_cut_connection_is_called_one(acx, site, monkeypatch):
+    def cut(handler, source, output):
+        output.write(source.read(5000 if handler.path.endswith(".acx") else -1))
+
+    monkeypatch.setattr(SimpleHTTPRequestHandler, "copyfile", cut)
+    assert "connection was cut" in install(acx, KIT, "--from", site).json["issues"][0]
+
+
+@pytest.mark.parametrize("answer", ["<html>Log in</html>", "Log in"])
+def test_a_fault_in_the_exchanges_file_is_not_the_readers_to_fix(acx, site, answer):
+    write(OUT / "data/trust-registry.json", answer)
+    assert "tell its operator" in install(acx, KIT, "--from", site).json["findings"][0]["remedy"]
+
+
+def test_a_featured_version_that_is_not_listed_is_named(acx, site):
+    listing = OUT / f"data/series/agent/{KIT}.json"
+    write(listing, json.loads(listing.read_bytes()) | {"featured": "9.9.9"})
+    assert '"9.9.9", which it features' in install(acx, KIT, "--from", site).json["issues"][0]
 
 
 def test_plain_http_is_for_this_machine_only(acx, monkeypatch):

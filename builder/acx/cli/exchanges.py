@@ -77,10 +77,12 @@ def read_coordinate(text: str, kind: str = "") -> Coordinate:
 
 def download(exchange: "Exchange", asked: Coordinate, options: argparse.Namespace) -> Download:
     """Verified as the artifact that was asked for. The user's own trust registry outranks the Exchange's."""
+    from acx.site.exchange import WITHDRAWN
+
     trust = exchange.trust()
     trust = read_trust(options.registry).with_compromises_of(trust) if options.registry else trust
     release = exchange.find(asked)
-    advice = overruled(release.advice(), ["version-withdrawn"] * options.allow_withdrawn)
+    advice = overruled(release.advice(), [WITHDRAWN.code] * options.allow_withdrawn)
     if has_errors(advice):
         raise RefusedError(*advice)
     address, data = exchange.download(release)

@@ -1,5 +1,6 @@
 """Read an Exchange as its client. Nothing that it says of an artifact counts until the bytes agree."""
 
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
@@ -8,7 +9,7 @@ import orjson
 
 from acx.core import limits
 from acx.core.coordinates import Coordinate
-from acx.core.findings import LIMIT_EXCEEDED, Finding, JsonObject, RefusedError, Rule, in_file, quote
+from acx.core.findings import LIMIT_EXCEEDED, Finding, JsonObject, RefusedError, Rule, quote
 from acx.core.kinds import KINDS
 from acx.core.shapes import check_shape, read_shaped
 from acx.core.trust import COMPROMISED, TrustRegistry, read_trust_registry
@@ -20,7 +21,8 @@ from acx.site.terms import split_terms, weigh_terms
 NOT_LISTED = Rule("not-listed", "`acx search` shows what the Exchange has.")
 WITHDRAWN = Rule("version-withdrawn", "Choose another version, or pass --allow-withdrawn.")
 NOT_CURRENT = Rule("version-deprecated", "Look for a better version on its page.", "warning")
-BAD_CATALOG = Rule("site-catalog", "Check that this is the address of an Exchange.")
+_ASK_OPERATOR = "Check that this is the address of an Exchange that needs no login. If so, tell its operator."
+BAD_CATALOG = Rule("site-catalog", _ASK_OPERATOR)
 
 _CATALOG_BYTES = 128 * limits.MIB
 
@@ -83,13 +85,15 @@ class Exchange(NamedTuple):
             label = KINDS[asked.kind].label if asked.kind else "artifact"
             raise RefusedError(NOT_LISTED(f"The Exchange has no {label} {asked.name}."))
         [(releases, featured)] = found
+        version = asked.version or featured
         for release in releases:
-            if release.coordinate.version == (asked.version or featured):
+            if release.coordinate.version == version:
                 return release
         versions = ", ".join(release.coordinate.version for release in releases[:10])
-        raise RefusedError(
-            NOT_LISTED(f"{asked.name} has no version {quote(asked.version)}.", remedy=f"It has {versions}.")
+        message = (
+            f"{asked.name} has no version {quote(version)}{'' if asked.version else ', which it features'}."
         )
+        raise RefusedError(NOT_LISTED(message, remedy=f"Name one of these after an @: {versions}."))
 
     def download(self, release: Release) -> tuple[str, bytes]:
         """Its address and its bytes. The address follows from the coordinate, never from a listing."""
@@ -120,6 +124,8 @@ class Exchange(NamedTuple):
             if check_shape("catalog", catalog):
                 raise RefusedError(BAD_CATALOG("This is not an Exchange's catalog."))
         words = split_terms(query)
+        if query.strip() and not words:
+            return []
         scored = [(_score(row, words), row) for row in catalog["series"]]
         return [
             row
@@ -129,16 +135,20 @@ class Exchange(NamedTuple):
 
     @contextmanager
     def _reading(self, path: str, limit: int) -> Iterator[bytes]:
+        """A fault in what was read is not the reader's to fix."""
+        data = self.source.read(path, limit + 1)
         try:
-            data = self.source.read(path, limit + 1)
+            # Some hosts answer with a page for every file that they lack. No file that we read is one.
+            if data[:1000].removeprefix(BOM_UTF8).lstrip().startswith(b"<"):
+                raise RefusedError(NOT_FOUND("The answer is a web page, not the file."))
             if len(data) > limit:
-                remedy = "Tell the operator of the Exchange."
-                raise RefusedError(
-                    LIMIT_EXCEEDED(f"The download is larger than {limit:,} bytes.", remedy=remedy)
-                )
+                raise RefusedError(LIMIT_EXCEEDED(f"The download is larger than {limit:,} bytes."))
             yield data
         except RefusedError as error:
-            raise RefusedError(*in_file(self.source.place(path), error.findings)) from None
+            place = self.source.place(path)
+            raise RefusedError(
+                *(each._replace(file=place, remedy=_ASK_OPERATOR) for each in error.findings)
+            ) from None
 
 
 def _score(row: JsonObject, words: list[str]) -> float:

@@ -69,7 +69,8 @@ class Deployment(NamedTuple):
         ):
             reader.join(left)
         if error := outcome[0] if outcome else TimeoutError("it took too long"):
-            rule = NOT_FOUND if isinstance(error, HTTPError) and error.code in {404, 410} else UNREADABLE
+            # An object store answers 403 for a file that it does not have.
+            rule = NOT_FOUND if isinstance(error, HTTPError) and error.code in {403, 404, 410} else UNREADABLE
             raise RefusedError(rule(f"The file cannot be fetched: {error}.", file=self.place(path)))
         return bytes(data)
 
@@ -79,6 +80,8 @@ class Deployment(NamedTuple):
             with _OPENER.open(request, timeout=GRACE_SECONDS) as response:
                 while len(data) < limit and (chunk := response.read1(min(limit - len(data), 1 << 20))):
                     data += chunk
+                if len(data) < limit and response.length:
+                    return ConnectionError("the connection was cut before its end")
         except (OSError, HTTPException, ValueError) as error:
             return error
         return None
