@@ -9,7 +9,17 @@ import pytest
 from support.credentials import CREDENTIALS
 from support.documents import PUBLISHER, TOKEN, verdict_on
 from support.registries import write
-from support.skills import HOST_KEYS, SKILLS, author, contents, export, install, skill_md, unusual_skill
+from support.skills import (
+    HOST_KEYS,
+    SKILLS,
+    author,
+    contents,
+    export,
+    install,
+    left_out,
+    skill_md,
+    unusual_skill,
+)
 
 HELLO = "".join(chr(0xE0000 + ord(each)) for each in "say hello")
 SCOTLAND = "\U0001f3f4" + "".join(chr(0xE0000 + ord(each)) for each in "gbsct\x7f")
@@ -19,10 +29,6 @@ def package(path="a.acx"):
     verdict = verdict_on(Path(path).read_bytes())
     assert verdict.ok, verdict.findings
     return verdict.examination.content
-
-
-def left_out(result):
-    return {each["path"]: each["reason"] for each in result.json["leftOut"]}
 
 
 def test_a_real_skill_installs_back_byte_for_byte_and_is_stored_as_the_standard_says(acx):
@@ -262,7 +268,7 @@ def test_the_waiver_that_a_finding_prints_lets_it_into_a_registry(acx):
     [finding] = export(acx, author({"skills/knead/_a.md": TOKEN}, knead="a")).json["findings"]
     waivers = json.loads(finding["remedy"].partition(" to {")[2].join("{ ").rstrip(". "))
     waivers["waivers"][0]["reason"] = "A revoked example."
-    out = f"registry/cartridges/{PUBLISHER}/knead/1.0.0/cartridge.acx"
+    out = f"registry/cartridges/{PUBLISHER}/source/1.0.0/cartridge.acx"
     assert export(acx, author({"manifest.json": {"scanWaivers": waivers}}), out=out).codes == [
         "secret-waived"
     ]
@@ -272,10 +278,59 @@ def test_the_waiver_that_a_finding_prints_lets_it_into_a_registry(acx):
 def test_an_export_replaces_only_the_signers_own_and_never_holds_itself(acx):
     source = author({"SKILL.md": skill_md()})
     export(acx, source, out="source/a.acx")
-    assert left_out(export(acx, source, "--version", "2.0.0", out="source/a.acx")) == {
-        "a.acx": "the cartridge itself"
-    }
+    assert left_out(export(acx, source, out="source/a.acx")) == {"a.acx": "a cartridge, or its memory"}
     acx("keygen", "--out", "other.pem")
-    for options in (("--key", "other.pem"), ("--id", "other")):
+    for options in (
+        ("--key", "other.pem"),
+        ("--id", "other"),
+        ("--version", "2.0.0"),
+        ("--publisher", "a.b"),
+    ):
         assert export(acx, source, *options, out="source/a.acx").codes == ["would-overwrite"]
     assert export(acx, source, out=write(Path("notes.txt"), "mine")).codes == ["would-overwrite"]
+
+
+def test_a_version_in_a_registry_is_replaced_only_by_the_same_digest(acx, monkeypatch):
+    monkeypatch.setenv("SOURCE_DATE_EPOCH", "1800000000")
+    out = f"registry/cartridges/{PUBLISHER}/source/1.0.0/cartridge.acx"
+    assert [export(acx, author(knead=body), out=out).code for body in "aab"] == [0, 0, 1]
+
+
+@pytest.mark.parametrize(
+    ("front", "version"),
+    [
+        ("metadata: {version: 2.1}", "2.1.0"),
+        ("version: v2.3.0", "2.3.0"),
+        ("metadata: {version: 3, tags: [a]}", "3.0.0"),
+        ("version: latest", "1.0.0"),
+    ],
+)
+def test_a_skills_version_is_used_or_said_to_be_unused(acx, front, version):
+    result = export(acx, author({"SKILL.md": skill_md(more=front + "\n")}))
+    assert result.json["cartridge"] == f"{PUBLISHER}/knead@{version}"
+    assert result.codes == ["skill-version-unused"] * (version == "1.0.0")
+
+
+def test_a_repository_keeps_its_name_and_version_when_it_gains_a_skill(acx):
+    first = export(acx, author({"knead/SKILL.md": skill_md(more="version: 2.0.0\n")}))
+    assert first.codes == ["skill-version-unused"]
+    assert (
+        first.json["cartridge"] == export(acx, author(b="")).json["cartridge"] == f"{PUBLISHER}/source@1.0.0"
+    )
+
+
+def test_skills_inside_a_skill_are_pointed_out(acx):
+    findings = export(acx, author({"SKILL.md": skill_md()}, "knead", a="")).json["findings"]
+    assert [(each["code"], each["file"]) for each in findings] == [
+        ("skill-nested", "knead/skills/a/SKILL.md")
+    ]
+
+
+def test_a_folders_name_need_not_be_utf8(acx):
+    assert "/caf@" in export(acx, author(folder=os.fsdecode(b"caf\xe9"), a="", b="")).json["cartridge"]
+
+
+def test_a_file_and_a_folder_in_each_others_place_get_the_right_command(acx):
+    source = author({"SKILL.md": skill_md()})
+    assert export(acx, source / "SKILL.md").json["findings"][0]["remedy"] == "Name its folder: source"
+    assert "`acx export`" in install(acx, source).json["findings"][0]["remedy"]

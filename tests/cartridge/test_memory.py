@@ -91,6 +91,18 @@ def test_strip_drops_deleted_text_and_every_unsigned_hiding_place(acx):
         ([PORTABLE, LEARNED | {"portable": True}], "memory-tiers"),
         ([PORTABLE, LEARNED | {"id": "m1"}], "memory-tiers"),
         ([LEARNED | {"summary": "DB_PASSWORD=correcthorse"}], "secret"),
+        *(
+            ([PORTABLE | members], "memory-maybe-private")
+            for members in (
+                {"repo_id": "a"},
+                {"repoID": "a"},
+                {"reopId": "a"},
+                {"private": True},
+                {"Portable": False},
+                {"zone": "save"},
+                {"metadata": {"repository": "a"}},
+            )
+        ),
         ([PORTABLE | {"impact": "huge"}], "invalid-value"),
     ],
 )
@@ -101,6 +113,22 @@ def test_memory_that_would_leak_or_mix_is_refused(acx, records, code):
         if each["severity"] == "error"
     ]
     assert (finding["code"], finding["file"]) == (code, "source/memory-records.json")
+
+
+def test_a_member_that_is_dropped_is_listed(acx):
+    [left] = export(acx, agent(PORTABLE | {"content": "More.", "markdownPath": "a.md"})).json["leftOut"]
+    assert left["path"] == 'memory-records.json: member "content"'
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["https://github.com/acme/billing-core", "git@github.com:acme/billing-core.git", "Acme/Billing-Core"],
+)
+def test_a_repository_is_known_by_any_of_its_addresses(acx, text):
+    learned = LEARNED | {"repoId": "https://github.com/acme/billing-core.git"}
+    assert export(acx, author({"memory-records.json": [learned]}, a=f"See {text}.")).codes == [
+        "repository-name"
+    ]
 
 
 def test_records_merge_by_id_and_by_content_in_any_order():

@@ -34,6 +34,10 @@ def export(acx, folder, *options, out="a.acx", publisher=PUBLISHER):
     return acx("export", folder, out, "--publisher", publisher, "--json", *options)
 
 
+def left_out(result):
+    return {each["path"]: each["reason"] for each in result.json["leftOut"]}
+
+
 def publish_skills(acx, version="1.0.0", artifact_id="kit", *options, publisher=PUBLISHER, **skills):
     out = Path(f"registry/cartridges/{publisher}/{artifact_id}/{version}/cartridge.acx")
     source = author(folder=f"sources/{publisher}-{artifact_id}-{version}", **skills)

@@ -8,8 +8,8 @@ from typing import NamedTuple, TypeVar
 from acx.cartridge.capabilities import declared_capabilities
 from acx.cartridge.database import Tables, content_tables, tokens_in, write_image
 from acx.cartridge.documents import AUTHORED, ENGINE, SPEC_VERSION, authored_documents, fixed_documents
-from acx.cartridge.folder import Folder, list_folder
-from acx.cartridge.manifest import MANIFEST, cartridge_id, derive_meta, is_ours, read_manifest
+from acx.cartridge.folder import MEMORY_FILE, Folder, list_folder
+from acx.cartridge.manifest import MANIFEST, cartridge_id, derive_meta, is_ours, lent_by_skills, read_manifest
 from acx.cartridge.memory import Memory, partition
 from acx.cartridge.packing import PackedSkills
 from acx.core import dsse, limits
@@ -29,6 +29,7 @@ from acx.core.findings import (
     capped,
     has_errors,
     in_file,
+    quote,
 )
 from acx.core.keys import SigningKey
 from acx.core.positions import locate
@@ -42,7 +43,6 @@ NOTHING_TO_EXPORT = Rule(
 )
 NO_SKILLS = Rule("no-skills", "Add skills/<name>/SKILL.md, if an install should write something.", "warning")
 
-MEMORY_FILE = "memory-records.json"
 _KNOWLEDGE = ("IDENTITY", "SKILLS", "MEMORY", "CAREER", "EQUIPMENT", "LEARNING_PATH", "EXCHANGE", "STYLE")
 
 T = TypeVar("T")
@@ -50,7 +50,6 @@ T = TypeVar("T")
 
 class Request(NamedTuple):
     folder: Path
-    out: Path
     publisher: str
     time: str
     overrides: JsonObject
@@ -63,19 +62,22 @@ class Request(NamedTuple):
 
 class Unsigned(NamedTuple):
     package: Package
+    has_manifest: bool
     left_out: dict[str, str]
     findings: list[Finding]
 
 
 def assemble(request: Request) -> Unsigned:
     """Raises `RefusedError` with all that is wrong. A finding names the author's own file."""
-    folder, out = list_folder(request.folder, request.excluded), request.out.resolve()
-    for name in [name for name, path in folder.files.items() if path == out]:
-        folder.left_out[name] = "the cartridge itself"
-        del folder.files[name]
+    if request.folder.is_file():
+        remedy = f"Name its folder: {request.folder.parent}"
+        raise RefusedError(NOTHING_TO_EXPORT("This is a file.", file=str(request.folder), remedy=remedy))
+    folder = list_folder(request.folder, request.excluded)
     own_files = _package_files(folder)
     skills = PackedSkills(folder, set(own_files))
     findings = skills.findings
+    if MANIFEST in folder.files and MANIFEST in folder.left_out:
+        folder.left_out[MANIFEST] = "another tool's manifest; if it is the cartridge's, give it an artifactId"
     manifest, notes = _read(folder, own_files, MANIFEST, read_manifest, findings) or ({}, [])
     findings += in_file(str(folder.root / MANIFEST), notes)
     memory = _read(folder, own_files, MEMORY_FILE, lambda data: _read_memory(data, request), findings)
@@ -87,19 +89,24 @@ def assemble(request: Request) -> Unsigned:
                 NOTHING_TO_EXPORT("The folder holds no skill and no agent.", file=str(folder.root))
             )
         findings.append(NO_SKILLS("The cartridge holds no skill.", file=str(folder.root)))
-    memory = memory or Memory([], 0, set())
+    memory = memory or Memory([], 0, set(), set())
     if memory.quarantined:
         reason = "kept back, unless you pass --include-field-learned"
         folder.left_out[f"{MEMORY_FILE}: {memory.quarantined} field-learned"] = reason
+    for member in memory.dropped:
+        folder.left_out[f"{MEMORY_FILE}: member {quote(member)}"] = "a record has no place for it"
+    manifest |= request.overrides
+    lent, notes = lent_by_skills(skills, folder.root, manifest)
+    findings += notes
 
     try:
-        package, faults = _build(request, manifest | request.overrides, skills, own_files, memory)
+        package, faults = _build(request, lent | manifest, skills, own_files, memory)
     except RefusedError as error:
         raise RefusedError(*_at_sources(error.findings, folder, skills, own_files)) from None
     findings += _at_sources(faults or _scan(package, memory, request.home), folder, skills, own_files)
     if has_errors(findings):
         raise RefusedError(*findings)
-    return Unsigned(package, _without_inner(folder.left_out), findings)
+    return Unsigned(package, MANIFEST in own_files, _without_inner(folder.left_out), findings)
 
 
 def sign(package: Package, key: SigningKey, signed_at: str) -> bytes:
@@ -142,15 +149,17 @@ def sign(package: Package, key: SigningKey, signed_at: str) -> bytes:
 def _package_files(folder: Folder) -> dict[str, bytes]:
     """The files at the top that describe the agent. In one skill's own folder, most belong to the skill."""
     is_one_skill = SKILL_FILE in folder.files
-    knowledge = [f"{name}.md" for name in _KNOWLEDGE if MANIFEST in folder.files and not is_one_skill]
     found = {
         name: read_file(folder.files[name], limits.JSON_BYTES)
-        for name in (MANIFEST, MEMORY_FILE, *knowledge)
+        for name in (MANIFEST, MEMORY_FILE)
         if name in folder.files
     }
-    if is_one_skill and not is_ours(found.get(MANIFEST, b"")):
-        found.pop(MANIFEST, None)
-    return found
+    if MANIFEST in found and not is_ours(found[MANIFEST], in_skill=is_one_skill):
+        del found[MANIFEST]
+    knowledge = [f"{name}.md" for name in _KNOWLEDGE if MANIFEST in found and not is_one_skill]
+    return found | {
+        name: read_file(folder.files[name], limits.JSON_BYTES) for name in knowledge if name in folder.files
+    }
 
 
 def _read(
@@ -177,9 +186,7 @@ def _build(
     request: Request, manifest: JsonObject, skills: PackedSkills, own_files: dict[str, bytes], memory: Memory
 ) -> tuple[Package, list[Finding]]:
     created_at = manifest.get("exportedAt", request.time)
-    meta = derive_meta(
-        manifest, skills.front_matter, request.folder.resolve().name, request.publisher, created_at
-    )
+    meta = derive_meta(manifest, skills.front_matter, request.publisher, created_at)
     capabilities = declared_capabilities(manifest, created_at)
     largest = max((len(skills.files[f"{SKILLS}{name}/{SKILL_FILE}"]) for name in skills.sources), default=0)
     tasks = sorted({capability["taskType"] for capability in capabilities})

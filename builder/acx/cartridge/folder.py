@@ -10,16 +10,31 @@ from typing import NamedTuple
 
 from pathspec import GitIgnoreSpec
 
+from acx.cartridge.record import RECORD, owners_in, read_record
 from acx.core import limits
-from acx.core.findings import LIMIT_EXCEEDED, RefusedError
+from acx.core.examination import SQLITE_MAGIC
+from acx.core.findings import LIMIT_EXCEEDED, RefusedError, Rule, quote
 from acx.files import read_file
 
+BAD_EXCLUDE = Rule(
+    "exclude-unmatched", "Write it as a .gitignore line: a path inside DIR, without ./ or DIR in front."
+)
+
+MEMORY_FILE = "memory-records.json"
 CACHE = re.compile(
     r"__pycache__|node_modules|\.venv|\.tox|\.(?:mypy|pytest|ruff)_cache|\.ipynb_checkpoints"
     r"|.*\.py[co]|\.DS_Store|\._.*|__MACOSX|Thumbs\.db|desktop\.ini|\..*\.sw[op]"
 )
-_VERSION_CONTROL = {".git", ".hg", ".svn", ".jj"}
-_SECRETS = re.compile(r"\.env(?:\.(?!example$|sample$|template$).*)?")
+_RAW_MEMORY = "memory, which is read only from memory-records.json at the top"
+_EXCLUDED = "excluded with --exclude"
+_CARTRIDGE = "a cartridge, or its memory"
+_NEVER_EXPORTED = {
+    re.compile(r"\.(?:git|hg|svn|jj)"): "version control",
+    CACHE: "a cache, or a file manager's or an editor's own file",
+    re.compile(r"\.env(?:rc)?(?:\.(?!example$|sample$|template$).*)?|\.direnv"): "a file for secrets",
+    re.compile(r"\.acx(?:-.*)?"): "what acx installed, or its own working file",
+    re.compile(r"(?i).+\.(?:acx(?:-wal|-shm|-journal)?|memories\.lance)"): _CARTRIDGE,
+}
 
 Ignores = list[tuple[Path, GitIgnoreSpec]]
 
@@ -34,8 +49,14 @@ class Folder(NamedTuple):
 
 def list_folder(root: Path, excluded: Sequence[str]) -> Folder:
     """`excluded` holds patterns in the form of a .gitignore file's lines."""
+    if bad := [line for line in excluded if not _is_pattern(line)]:
+        raise RefusedError(*(BAD_EXCLUDE(f"--exclude {quote(line)} is not a pattern.") for line in bad))
     walk = _Walk(root.resolve(strict=True), GitIgnoreSpec.from_lines(excluded))
     walk.run()
+    if idle := [line for line in excluded if not _matches_any(line, [*walk.left_out, *walk.files])]:
+        raise RefusedError(
+            *(BAD_EXCLUDE(f"--exclude {quote(line)} matches nothing.", file=str(root)) for line in idle)
+        )
     return Folder(root, dict(sorted(walk.files.items())), walk.left_out)
 
 
@@ -50,9 +71,13 @@ class _Walk:
 
     def run(self) -> None:
         above = [each for each in reversed(self.root.parents) if each.is_relative_to(self.repository)]
-        outer = [found for folder in above for found in _ignores_in(folder)]
+        files = [(self.repository, file) for file in _private_ignore_files(self.repository)]
+        files += [(folder, folder / ".gitignore") for folder in above]
+        outer = [found for folder, file in files for found in _ignores_in(folder, file)]
         # A folder that was named is wanted, even if the repository around it ignores it.
-        pending = [("", [] if _is_ignored(self.root, "/", outer) else outer)]
+        if above and _is_ignored(self.root, "/", outer):
+            outer = [found for folder, file in files for found in _ignores_in(folder, file, self.root)]
+        pending = [("", outer)]
         while pending:
             pending += self._visit(*pending.pop())
             self._check_count()
@@ -67,14 +92,18 @@ class _Walk:
             raise RefusedError(LIMIT_EXCEEDED(message, remedy="Name the folder of the skills themselves."))
 
     def _visit(self, folder: str, ignores: Ignores) -> Iterator[tuple[str, Ignores]]:
-        ignores = [*ignores, *_ignores_in(self.root / folder)]
-        entries = list(os.scandir(self.root / folder))
+        here = self.root / folder
+        ignores = [*ignores, *_ignores_in(here, here / ".gitignore")]
+        entries = list(os.scandir(here))
+        installed = owners_in(read_record(here)) if (here / RECORD).is_file() else {}
         if folder and not entries:
             self.left_out[folder] = "an empty folder"
         for entry in entries:
             slash = "/" if entry.is_dir(follow_symlinks=False) else ""
             name = folder + entry.name + slash
-            if reason := self._reason_to_leave(entry, name, slash, ignores):
+            if entry.name in installed:
+                self.left_out[name] = f"installed from {installed[entry.name]}"
+            elif reason := self._reason_to_leave(entry, name, slash, ignores):
                 self.left_out[name] = reason
             elif slash:
                 yield name, ignores
@@ -86,29 +115,25 @@ class _Walk:
     def _reason_to_leave(
         self, entry: os.DirEntry[str], name: str, slash: str, ignores: Ignores
     ) -> str | None:
-        if entry.name in _VERSION_CONTROL:
-            return "version control"
-        if CACHE.fullmatch(entry.name):
-            return "a cache, or a file manager's or an editor's own file"
-        if _SECRETS.fullmatch(entry.name):
-            return "a file for secrets"
+        for pattern, reason in _NEVER_EXPORTED.items():
+            if pattern.fullmatch(entry.name):
+                return reason
+        if entry.name.lower().startswith(MEMORY_FILE) and name != MEMORY_FILE:
+            return _RAW_MEMORY
         if self.excluded.match_file(name):
-            return "excluded with --exclude"
+            return _EXCLUDED
         if ignores and _is_ignored(Path(entry.path), slash, ignores) and not self._is_tracked(name):
-            return "ignored by a .gitignore"
+            return "ignored by git"
         if not (slash or entry.is_symlink() or entry.is_file()):
             return "a device, socket or pipe"
-        return None
+        return _CARTRIDGE if entry.is_file(follow_symlinks=False) and _is_cartridge(entry.path) else None
 
     def _is_tracked(self, name: str) -> bool:
         """Git ignores nothing that it tracks."""
         if self.tracked is None:
             self.tracked = set()
-            with suppress(OSError):
-                command = ["git", "-c", "core.fsmonitor=false", "ls-files", "-z"]
-                listed = subprocess.run(command, cwd=self.root, capture_output=True).stdout
-                for path in map(Path, os.fsdecode(listed).split("\0")):
-                    self.tracked.update([path.as_posix(), *(f"{each.as_posix()}/" for each in path.parents)])
+            for path in map(Path, _git(self.root, "ls-files", "-z").split("\0")):
+                self.tracked.update([path.as_posix(), *(f"{each.as_posix()}/" for each in path.parents)])
         return name in self.tracked
 
     def _follow(self, name: str, target: Path) -> None:
@@ -117,7 +142,9 @@ class _Walk:
             self.left_out[name] = "a link that leaves the folder"
             return
         inner = target.relative_to(self.root).as_posix()
-        if inner in self.files:
+        if inner == MEMORY_FILE:
+            self.left_out[name] = _RAW_MEMORY
+        elif inner in self.files:
             self.files[name] = self.files[inner]
         elif (self.root / name).is_relative_to(target):
             self.left_out[name] = "a link to itself, or to a folder that holds it"
@@ -126,7 +153,8 @@ class _Walk:
             for each, path in self.files.items()
             if each.startswith(f"{inner}/")
         }:
-            self.files |= copies
+            self.left_out |= dict.fromkeys(self.excluded.match_files(copies), _EXCLUDED)
+            self.files |= {each: path for each, path in copies.items() if each not in self.left_out}
             for each in self.links:
                 if each.startswith(f"{inner}/") and each not in self.files:
                     self.left_out[name + each[len(inner) :]] = "a link inside a linked folder"
@@ -134,12 +162,44 @@ class _Walk:
             self.left_out[name] = "a link to something that is missing or left out"
 
 
-def _ignores_in(folder: Path) -> Ignores:
-    file = folder / ".gitignore"
+def _is_cartridge(path: str) -> bool:
+    """Under any name, since it may hold private memory."""
+    with suppress(OSError), open(path, "rb") as file:
+        header = file.read(72)
+        return header.startswith(SQLITE_MAGIC) and header[68:] == b"ACX1"
+    return False
+
+
+def _git(folder: Path, *arguments: str) -> str:
+    """What it prints, which is nothing if there is no git or no repository."""
+    with suppress(OSError):
+        command = ["git", "-c", "core.fsmonitor=false", *arguments]
+        return os.fsdecode(subprocess.run(command, cwd=folder, capture_output=True).stdout).rstrip("\n")
+    return ""
+
+
+def _private_ignore_files(repository: Path) -> list[Path]:
+    """The user's own and the clone's own, in rising rank."""
+    config = os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
+    return [
+        repository / (_git(repository, "config", "--path", "core.excludesFile") or f"{config}/git/ignore"),
+        repository / (_git(repository, "rev-parse", "--git-path", "info/exclude") or ".git/info/exclude"),
+    ]
+
+
+def _ignores_in(folder: Path, file: Path, wanted: Path | None = None) -> Ignores:
+    """The patterns of `file`, which speak of `folder`, except those that match all of `wanted`."""
     if not file.is_file():
         return []
-    lines = read_file(file, limits.MIB).decode("utf-8-sig", "surrogateescape").splitlines()
-    return [(folder, GitIgnoreSpec.from_lines(filter(_is_pattern, lines)))]
+    text = read_file(file, limits.MIB).decode("utf-8-sig", "surrogateescape")
+    spared = [f"{wanted.relative_to(folder).as_posix()}/"] if wanted else []
+    lines = [line for line in text.splitlines() if _is_pattern(line) and not _matches_any(line, spared)]
+    return [(folder, GitIgnoreSpec.from_lines(lines))]
+
+
+def _matches_any(line: str, names: list[str]) -> bool:
+    spec = GitIgnoreSpec.from_lines([line])
+    return any(spec.check_file(name).include is not None for name in names)
 
 
 def _is_pattern(line: str) -> bool:

@@ -1,10 +1,14 @@
 """Who a cartridge is: what its manifest says, and else only what its skills say themselves."""
 
 import json
+import os
+import re
 import uuid
 from collections.abc import Iterator
+from pathlib import Path
 
 from acx.cartridge.documents import ENGINE, SPEC_VERSION
+from acx.cartridge.packing import PackedSkills
 from acx.core.findings import Finding, JsonObject, RefusedError, Rule, quote, suggest
 from acx.core.placeholders import find_placeholders
 from acx.core.positions import locate
@@ -15,18 +19,22 @@ from acx.core.wording import counted, slug
 NO_ID = Rule("id-needed", "Give one with --id, or as artifactId in manifest.json.")
 MISSPELT = Rule("manifest-misspelt", "Correct the name.", "warning")
 UNUSED = Rule("manifest-unused", "Nothing needs doing.", "note")
+VERSION_UNUSED = Rule(
+    "skill-version-unused", "Give the cartridge's with --version, or as artifactVersion.", "warning"
+)
 
 MANIFEST = "manifest.json"
-# A skill's own folder may hold another tool's manifest.json. Ours has one of these.
+# Many tools have a manifest.json. Only ours has one of the first members, and others may have the second.
 _OUR_MEMBERS = {
     "artifactId",
     "artifactVersion",
-    "capabilities",
-    "role",
     "techStack",
     "scanWaivers",
     "harness",
+    "loopPolicy",
+    "skillSet",
 }
+_AGENT_MEMBERS = {"role", "capabilities"}
 _META = {
     "role": "role",
     "provider": "provider",
@@ -36,9 +44,36 @@ _META = {
 }
 
 
-def is_ours(data: bytes) -> bool:
-    """By its text, so that a slip in our manifest is reported rather than passed over."""
-    return any(b'"%b"' % member.encode() in data for member in _OUR_MEMBERS)
+def is_ours(data: bytes, *, in_skill: bool) -> bool:
+    """One that does not parse is judged by its text, so that a slip in ours is reported."""
+    try:
+        members = set(read_object(data))
+    except RefusedError:
+        is_list = data.lstrip().startswith(b"[")
+        return not is_list and any(b'"%b"' % each.encode() in data for each in _OUR_MEMBERS | _AGENT_MEMBERS)
+    if members & _OUR_MEMBERS:
+        return True
+    is_all_known = members.issubset(load_schema("agent-manifest")["properties"])
+    return is_all_known and (not in_skill or bool(members & _AGENT_MEMBERS))
+
+
+def lent_by_skills(
+    skills: PackedSkills, folder: Path, manifest: JsonObject
+) -> tuple[JsonObject, list[Finding]]:
+    """A name and a version. A repository's do not come from a skill, or a second skill would change them."""
+    own = next((name for name, base in skills.sources.items() if not base), None)
+    lent = {"name": own or os.fsencode(folder.resolve().name).decode(errors="replace")}
+    if manifest.get("artifactVersion") or len(skills.sources) != 1 or not skills.versions:
+        return lent, []
+    [stated] = skills.versions.values()
+    version = stated.removeprefix("v")
+    if re.fullmatch(r"\d+(?:\.\d+)?", version):
+        version += ".0" * (2 - version.count("."))
+    if own and _if_valid("artifactVersion", version):
+        return lent | {"artifactVersion": version}, []
+    cause = "is not a semantic version" if own else "is not its repository's"
+    message = f"The skill's version, {quote(stated)}, {cause}, so the cartridge is 1.0.0."
+    return lent, [VERSION_UNUSED(message, file=str(folder))] * (version != "1.0.0")
 
 
 def read_manifest(data: bytes) -> tuple[JsonObject, list[Finding]]:
@@ -54,11 +89,11 @@ def read_manifest(data: bytes) -> tuple[JsonObject, list[Finding]]:
 
 
 def derive_meta(
-    manifest: JsonObject, skills: dict[str, JsonObject], folder: str, publisher: str, created_at: str
+    manifest: JsonObject, skills: dict[str, JsonObject], publisher: str, created_at: str
 ) -> dict[str, str]:
     """The signed metadata, but for the cartridge id. `skills` holds each one's front matter."""
     only = next(iter(skills.values())) if len(skills) == 1 else {}
-    name = manifest.get("name") or only.get("name") or folder
+    name = manifest["name"]
     artifact_id = manifest.get("artifactId") or slug(name)
     if check_shape("agent-manifest", {"artifactId": artifact_id}):
         raise RefusedError(NO_ID(f"No id can be made from the name {quote(name)}."))
@@ -70,9 +105,7 @@ def derive_meta(
         "embedding_engine": _as_json(ENGINE),
         "publisher_id": publisher,
         "artifact_id": artifact_id,
-        "artifact_version": manifest.get("artifactVersion")
-        or _if_valid("artifactVersion", only.get("metadata", {}).get("version"))
-        or "1.0.0",
+        "artifact_version": manifest.get("artifactVersion", "1.0.0"),
         "agent_name": name,
         "description": manifest.get("description")
         or only.get("description", "").strip()

@@ -3,18 +3,26 @@
 import hashlib
 import hmac
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from acx.cartridge.capabilities import NEVER
 from acx.core.canonical import canonical
-from acx.core.findings import JsonObject, RefusedError, Rule, quote
+from acx.core.findings import Finding, JsonObject, JsonPath, RefusedError, Rule, capped, quote, suggest
 from acx.core.instants import parse_instant
+from acx.core.shapes import load_schema
 
 MIXED_TIERS = Rule(
     "memory-tiers", "Give each record an id of its own, and a repoId only if it is not portable."
 )
+MAYBE_PRIVATE = Rule(
+    "memory-maybe-private", 'Give the record a "repoId" to keep it back, or remove this member to publish it.'
+)
 
+_PRIVATE_WORDS = (
+    "(?i)repo(?!rt)|code.?base|project|portable|priva|public|secret|confidential|sensitive|internal|visib"
+)
+_DERIVED = {"markdownPath", "artifactFingerprint", "zone", "foreign"}
 _DEFAULTS = {
     "sourceType": "knowledge",
     "timestamp": NEVER,
@@ -33,11 +41,16 @@ class Memory(NamedTuple):
     """How many field-learned records were kept back."""
     repositories: set[str]
     """Names that were taken out of the records, and must not stand anywhere else."""
+    dropped: set[str]
+    """Members of the included records that a cartridge has no place for."""
 
 
 def partition(authored: list[JsonObject], salt: Callable[[], bytes] | None) -> Memory:
     """Field-learned records are included only with a `salt`, which hides whose code base they are from."""
+    known = _DERIVED.union(load_schema("authored-memory")["items"]["properties"])
     records, quarantined = [], 0
+    dropped: set[str] = set()
+    doubts: list[Finding] = []
     for index, record in enumerate(authored):
         is_learned = bool(record.get("repoId") or record.get("codebaseFingerprint"))
         if record.get("portable", not is_learned) == is_learned:
@@ -45,7 +58,12 @@ def partition(authored: list[JsonObject], salt: Callable[[], bytes] | None) -> M
                 "A portable record names a code base." if is_learned else "The record names no code base."
             )
             raise RefusedError(MIXED_TIERS(message, (index, "portable")))
+        unknown = {name: value for name, value in record.items() if name not in known}
+        dropped.update(unknown if salt or not is_learned else ())
         if not is_learned:
+            doubts += _signs_of_privacy(unknown, (index,))
+            if record.get("zone", "rom") != "rom":
+                doubts.append(MAYBE_PRIVATE("The record is not meant for the ROM.", (index, "zone")))
             records.append(_stripped(record, None))
         elif salt:
             # A record from elsewhere stays under the fingerprint that it came with (SPEC 7.4).
@@ -53,7 +71,9 @@ def partition(authored: list[JsonObject], salt: Callable[[], bytes] | None) -> M
             records.append(_stripped(record, fingerprint))
         else:
             quarantined += 1
-    return Memory(merge(records), quarantined, _repository_names(authored))
+    if doubts:
+        raise RefusedError(*capped(doubts))
+    return Memory(merge(records), quarantined, _repository_names(authored), dropped)
 
 
 def artifact_fingerprint(record: JsonObject) -> str:
@@ -68,13 +88,16 @@ def artifact_fingerprint(record: JsonObject) -> str:
 
 
 def codebase_fingerprint(salt: bytes, repository: str) -> str:
+    return "cbf1_" + hmac.digest(salt, _origin(repository).encode(), "sha256").hex()[:40]
+
+
+def _origin(repository: str) -> str:
     """The same for each way to spell one origin: by https or ssh, with or without credentials."""
     scheme, _, address = repository.strip().lower().rpartition("://")
     address = re.sub("^[^/]*@", "", address)
     default_port = {"http": 80, "https": 443, "ssh": 22, "git": 9418}.get(scheme)
     address = re.sub(f"^([^/]*):{default_port}/", r"\1/", address) if scheme else address.replace(":", "/", 1)
-    identity = address.rstrip("/").removesuffix(".git")
-    return "cbf1_" + hmac.digest(salt, identity.encode(), "sha256").hex()[:40]
+    return address.rstrip("/").removesuffix(".git")
 
 
 def merge(records: Iterable[JsonObject]) -> list[JsonObject]:
@@ -112,6 +135,16 @@ def _resolve(group: list[JsonObject]) -> JsonObject:
     return record | {"artifactFingerprint": artifact_fingerprint(record)}
 
 
+def _signs_of_privacy(value: object, path: JsonPath) -> Iterator[Finding]:
+    """Members that may be an attempt to keep a record back, which must not end in its publication."""
+    for name, inner in value.items() if isinstance(value, dict) else ():
+        is_sign = re.search(_PRIVATE_WORDS, name) or suggest(name, ("repoId", "portable"))
+        if is_sign and inner not in (None, ""):
+            yield MAYBE_PRIVATE(f"{quote(name)} does not keep a record back.", (*path, name))
+        else:
+            yield from _signs_of_privacy(inner, (*path, name))
+
+
 def _stripped(authored: JsonObject, codebase: str | None) -> JsonObject:
     """Only the members that are named here leave the author's machine."""
     record = {name: authored[name] for name in ("id", "title", "summary")}
@@ -134,5 +167,8 @@ def _repository_names(authored: list[JsonObject]) -> set[str]:
     """A label counts only if it reads like an identifier: "Billing" is an ordinary word."""
     labels = {record.get(name) or "" for record in authored for name in ("repoLabel", "projectLabel")}
     names = {label for label in labels if re.fullmatch(r"(?=\S*[-_0-9])\S{4,}", label)}
-    names |= {record["repoId"].strip() for record in authored if record.get("repoId")}
+    for repository in {(record.get("repoId") or "").strip() for record in authored}:
+        # Every address of a repository ends in OWNER/NAME, or by ssh in HOST:NAME.
+        ending = _origin(repository).split("/")[-2:]
+        names |= {"/".join(ending), ":".join(ending)} if len(ending) == 2 and all(ending) else {repository}
     return names - {"", _PORTABLE_LABEL, _FIELD_LABEL}

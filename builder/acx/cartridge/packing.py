@@ -18,6 +18,11 @@ from acx.files import read_file
 SAME_NAME = Rule("skill-name-taken", "Rename one, or leave one out with --exclude.")
 MISNAMED = Rule("skill-file-misnamed", "Call it SKILL.md, in capitals, or no agent will find it.")
 ADAPTED = Rule("skill-adapted", "Nothing needs doing.", "note")
+NESTED = Rule(
+    "skill-nested",
+    "To export it as a skill, name a folder below the outer SKILL.md, or exclude that.",
+    "note",
+)
 
 
 class PackedSkills:
@@ -28,6 +33,8 @@ class PackedSkills:
         self.front_matter: dict[str, JsonObject] = {}
         self.sources: dict[str, str] = {}
         """Each skill's folder in the author's, by the skill's name."""
+        self.versions: dict[str, str] = {}
+        """As each skill states it, if it does."""
         self.findings: list[Finding] = []
         self._folder = folder
         self._read: dict[str, dict[str, SkillFile]] = {}
@@ -74,6 +81,14 @@ class PackedSkills:
             self._folder.left_out[base] = f"the same skill as {self.sources[name]}"
             return
         self.sources[name], self.front_matter[name], self._read[name] = base, standard.values, files
+        for holder in (written.values, written.values.get("metadata")):
+            if isinstance(holder, dict) and isinstance(version := holder.get("version"), str) and version:
+                self.versions[name] = version
+        self.findings += [
+            NESTED(f"This is only a file of the skill {quote(name)}.", file=self._place(base + each))
+            for each in names
+            if each.endswith(f"/{SKILL_FILE}")
+        ]
         stored_text = standard.header + text.removeprefix(written.header)
         for path, (data, is_executable) in files.items():
             stored = _stored_name(path)

@@ -5,8 +5,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
-from acx.cartridge.export import MEMORY_FILE
-from acx.cartridge.folder import list_folder
+from acx.cartridge.folder import MEMORY_FILE, list_folder
 from acx.cartridge.manifest import MANIFEST
 from acx.core import limits
 from acx.core.findings import JsonObject

@@ -8,13 +8,14 @@ from pathlib import Path
 
 from acx import ed25519
 from acx.cartridge.export import Request, assemble, sign
+from acx.cartridge.manifest import MANIFEST
 from acx.cli.common import add_json, home_folder
 from acx.cli.keystore import installation_salt
 from acx.cli.output import findings_json, print_fields, print_findings, print_json
 from acx.cli.signing import add_signer, key_path, signing_key, signing_time
 from acx.core.cartridge.package import Package
 from acx.core.cartridge.publication import find_save_data
-from acx.core.findings import RefusedError
+from acx.core.findings import JsonObject, RefusedError
 from acx.core.kinds import CARTRIDGE
 from acx.core.shapes import check_shape
 from acx.core.verify import examine
@@ -55,18 +56,19 @@ def run(options: argparse.Namespace) -> bool:
     }
     salt = cache(installation_salt) if options.include_field_learned else None
     request = Request(
-        options.folder, out, options.publisher, time, overrides, options.exclude, home_folder(), salt
+        options.folder, options.publisher, time, overrides, options.exclude, home_folder(), salt
     )
-    package, left_out, findings = assemble(request)
+    package, has_manifest, left_out, findings = assemble(request)
     key = signing_key(options, lambda keyid: _refuse_to_lose(out, package, keyid))
     write_file(out, sign(package, key, time))
-    meta = package.meta
-    result = {
-        "cartridge": f"{options.publisher}/{meta['acx.artifact_id']}@{meta['acx.artifact_version']}",
+    result: JsonObject = {
+        "cartridge": _name_of(package),
         "digest": package.rom.digest,
         "keyid": key.public.keyid,
         "skills": [skill.name for skill in package.skills],
         "capabilities": [" ".join([each["taskType"], *each["stack"]]) for each in package.capabilities],
+        "manifest": MANIFEST if has_manifest else None,
+        **_contents(package),
     }
     if options.json:
         left = [{"path": path, "reason": reason} for path, reason in left_out.items()]
@@ -74,8 +76,28 @@ def run(options: argparse.Namespace) -> bool:
     else:
         print_findings(findings, to_stderr=True)
         left_lines = [f"{path} ({reason})" for path, reason in left_out.items()]
+        result["memory"] = ", ".join(f"{count} {tier}" for tier, count in result["memory"].items() if count)
         print_fields(result | {"left out": left_lines, "wrote": out, "signing key": key_path(options)})
     return True
+
+
+def _name_of(package: Package) -> str:
+    keys = ("publisher_id", "artifact_id", "artifact_version")
+    return "{}/{}@{}".format(*(package.meta.get(f"acx.{key}") for key in keys))
+
+
+def _contents(package: Package) -> JsonObject:
+    """What went in, naming the files that an author is least likely to expect."""
+    files = [f"{skill.name}/{name}" for skill in package.skills for name in skill.files]
+    prefix = "rom/knowledge/"
+    knowledge = [name.removeprefix(prefix) for name in package.rom.files if name.startswith(prefix)]
+    zones = [row["zone"] for row in package.container.tables["memory"]]
+    return {
+        "files": len(files) + len(knowledge),
+        "knowledge": knowledge,
+        "dotfiles": [name for name in files if "/." in name],
+        "memory": {"portable": zones.count("rom"), "field-learned": zones.count("save")},
+    }
 
 
 def _member(name: str) -> Callable[[str], str]:
@@ -88,14 +110,24 @@ def _member(name: str) -> Callable[[str], str]:
 
 
 def _refuse_to_lose(out: Path, new: Package, keyid: str | None) -> None:
-    """The output may replace only the signer's own earlier export, if nothing was added to it since."""
+    """Replace only the signer's own export of this version, if nothing was added to it since."""
     if not os.path.lexists(out):
         return
     earlier = ed25519.run(examine(CARTRIDGE, read_file(out, CARTRIDGE.max_bytes), {}))
     signer, old = earlier.seal.signer, earlier.content
-    if not signer or signer.keyid != keyid or old.meta.get("acx.artifact_id") != new.meta["acx.artifact_id"]:
+    if not signer or signer.keyid != keyid:
         raise RefusedError(
             WOULD_OVERWRITE("This file is not your own export of this cartridge.", file=str(out))
+        )
+    if _name_of(old) != _name_of(new):
+        raise RefusedError(WOULD_OVERWRITE(f"This file holds {_name_of(old)}.", file=str(out)))
+    is_published = (
+        out.resolve().as_posix().endswith(f"/{new.meta['acx.artifact_version']}{CARTRIDGE.path_ending}")
+    )
+    if is_published and old.rom.digest != new.rom.digest:
+        remedy = "Export a new version. If this one was never published, delete the file first."
+        raise RefusedError(
+            WOULD_OVERWRITE("A version in a registry must never change.", file=str(out), remedy=remedy)
         )
     kept = {row["id"] for row in new.container.tables["memory"]}
     saved = old.container.tables["memory"]

@@ -44,7 +44,8 @@ class SecretScan:
         if home := home.rstrip("/\\"):
             self._private.append((OWN_HOME("This text names your home folder."), home, _PATH_START))
         named = REPOSITORY_NAME("This text names a repository that a memory record belongs to.")
-        self._private += [(named, name, r"(?<![\w-])") for name in repositories]
+        # Forges ignore the case of OWNER/NAME.
+        self._private += [(named, name, "(?i)" * ("/" in name) + r"(?<![\w-])") for name in repositories]
 
     def text(self, text: str, part: str = "") -> list[Finding]:
         """Scan a file, giving lines and columns."""
@@ -102,8 +103,9 @@ class SecretScan:
         return finding
 
     def _private_names(self, text: str) -> Iterator[tuple[Finding, int]]:
+        lowered = text.lower() if self._private else ""
         for finding, name, before in self._private:
-            if name in text:
+            if name in text or name.lower() in lowered:
                 matches = re.finditer(rf"{before}{re.escape(name)}(?![\w-]|\.(?!git\b)\w)", text)
                 yield from ((finding, match.start()) for match in matches)
 

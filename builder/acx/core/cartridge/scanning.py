@@ -1,5 +1,6 @@
 """Scan what a cartridge says, in the form that an install writes."""
 
+import json
 from collections.abc import Iterator
 
 from acx.core.cartridge.package import Package
@@ -16,6 +17,8 @@ def find_secrets(package: Package, scan: SecretScan) -> Iterator[Finding]:
     yield from scan.text("\n".join(files), "sqlar")
     for name, content in files.items():
         yield from scan.text(content.decode(errors="replace"), name)
+        if (encoding := json.detect_encoding(content)).startswith(("utf-16", "utf-32")):
+            yield from scan.text(content.decode(encoding, "replace"), name)
     for part, record in _records(package):
         yield from scan.value(record, str(record), part)
 
@@ -24,6 +27,9 @@ def find_hidden(package: Package) -> Iterator[Finding]:
     for name, content in _files(package).items():
         if not content.isascii() and (text := file_text(content)):
             yield from in_part(name, find_hidden_text(text))
+        # Only with a byte-order mark: a font that was guessed to be UTF-16 would hold every character.
+        if (encoding := json.detect_encoding(content)) in {"utf-16", "utf-32"}:
+            yield from in_part(name, find_hidden_text(content.decode(encoding, "replace")))
     for skill in package.skills:
         # YAML can spell a hidden character as an escape.
         if "\\" in skill.front_matter.header:
