@@ -22,6 +22,10 @@ def unzipped(path: Path) -> dict[str, bytes]:
         return {entry.filename: archive.read(entry) for entry in archive.infolist() if not entry.is_dir()}
 
 
-def executables_in(path: Path) -> list[str]:
+def entries_in(path: Path) -> list[tuple[str, bytes, bool]]:
+    """Each one's name, its bytes, and whether it is executable."""
     with zipfile.ZipFile(path) as archive:
-        return [entry.filename for entry in archive.infolist() if entry.external_attr >> 16 & 0o100]
+        return [
+            (entry.filename, archive.read(entry), bool(entry.external_attr >> 16 & 0o100))
+            for entry in archive.infolist()
+        ]

@@ -16,7 +16,7 @@ from acx.site.series import Series, Version
 from acx.site.settings import Settings
 from acx.site.skill_archives import SkillArchive, write_skills_index
 from acx.site.staging import SiteFile, Staging
-from acx.zips import executables_in, unzipped, zipped
+from acx.zips import entries_in, zipped
 
 CONTESTED = Rule(
     "skill-name-contested",
@@ -92,9 +92,9 @@ def write_version_offer(staging: Staging, version: Version, plugin: str | None) 
         files = {".claude-plugin/plugin.json": encode_json(_about_plugin(plugin, version.listing))}
         executable: set[str] = set()
         for name, _, file in archives:
-            path = Path(staging.site, file.path)
-            files |= {f"skills/{name}/{inner}": data for inner, data in unzipped(path).items()}
-            executable.update(f"skills/{name}/{inner}" for inner in executables_in(path))
+            for inner, data, is_executable in entries_in(Path(staging.site, file.path)):
+                files[f"skills/{name}/{inner}"] = data
+                executable.update([f"skills/{name}/{inner}"] * is_executable)
         yield staging.write(_plugin_path(version.listing), zipped(files, executable))
 
 
