@@ -3,7 +3,8 @@
 import os
 import signal
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, NamedTuple, TypeVar
+from contextlib import contextmanager, suppress
+from typing import Any, NamedTuple, TypeVar, cast
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
@@ -30,6 +31,33 @@ class Workers(NamedTuple):
             if self.on_progress:
                 self.on_progress(stage, done, len(jobs))
             yield result
+
+    @contextmanager
+    def aside(self, work: Callable[[Job], Result], job: Job) -> Iterator[Callable[[], Result]]:
+        """Start one job now, if there is a core for it. Yields a function that waits for its result."""
+        if (self.processes or usable_cores()) < 2:
+            yield lambda: work(job)
+            return
+        import multiprocessing
+
+        # No pool: its threads would be running when this process forks again.
+        answers, answer = multiprocessing.Pipe(duplex=False)
+        process = multiprocessing.Process(target=_send_result, args=(work, job, answer))
+        process.start()
+        answer.close()
+
+        def result() -> Result:
+            try:
+                return cast("Result", answers.recv())
+            except EOFError:
+                return work(job)
+
+        try:
+            yield result
+        finally:
+            process.kill()
+            process.join()
+            answers.close()
 
 
 def _spread(work: Callable[[Job], Result], jobs: Sequence[Job], workers: int) -> Iterator[Result]:
@@ -61,6 +89,13 @@ def _start_worker(work: Callable[[Any], Any]) -> None:
             os._exit(1)
 
     threading.Thread(target=exit_with_parent, daemon=True).start()
+
+
+def _send_result(work: Callable[[Any], Any], job: Any, answer: Any) -> None:
+    """After a failure the parent does the job itself, and so gets the error."""
+    _start_worker(work)
+    with suppress(OSError):
+        answer.send(work(job))
 
 
 def _do_work(job: Any) -> Any:

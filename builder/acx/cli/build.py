@@ -39,6 +39,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--force", action="store_true", help="discard edits to files that an earlier build wrote"
     )
+    parser.add_argument(
+        "--no-cache",
+        dest="cache",
+        action="store_false",
+        help="neither read nor write what earlier builds remember",
+    )
     add_batch_options(parser)
 
 
@@ -48,7 +54,14 @@ def run(options: argparse.Namespace) -> bool:
     require_registry(options.registry)
     bundle = studio_bundle() if options.studio else None
     catalog = build_site(
-        options.registry, options.out, settings, bundle, now(), workers_for(options), force=options.force
+        options.registry,
+        options.out,
+        settings,
+        bundle,
+        now(),
+        workers_for(options),
+        force=options.force,
+        use_cache=options.cache,
     )
     print_catalog(catalog, "built", options.out, options)
     return True

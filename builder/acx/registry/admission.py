@@ -1,6 +1,7 @@
 """Admit one artifact: read it once, verify it, and keep a small summary. This runs in workers."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,6 +14,7 @@ from acx.core.kinds import KINDS
 from acx.core.verify import coordinate_of, examine
 from acx.files import read_file
 from acx.registry.scan import Source, refuse_private_key
+from acx.workers import Workers
 
 MISPLACED = Rule("misplaced-artifact", "Move it to the path of its coordinate.")
 
@@ -37,6 +39,16 @@ class Admission(NamedTuple):
     """What `Admitter.on_admitted` made of the artifact."""
 
 
+class Admissions(NamedTuple):
+    """Those of a whole registry, for a later run to reuse."""
+
+    keyids: frozenset[str]
+    """Of the trust registry, in which a cartridge's key may be looked up."""
+    by_path: dict[str, Admission]
+
+
+NO_ADMISSIONS = Admissions(frozenset(), {})
+
 OnAdmitted = Callable[[Summary, Any, bytes], Any]
 """Gets an artifact's summary, content and bytes while a worker holds them, so none is read twice."""
 
@@ -45,6 +57,23 @@ class Admitter(NamedTuple):
     root: Path
     keys: KnownKeys
     on_admitted: OnAdmitted | None = None
+
+    def admit_all(self, sources: list[Source], earlier: Admissions, workers: Workers) -> Admissions:
+        """A file whose bytes were admitted earlier, with the same keys at hand, is not verified again."""
+        keyids = frozenset(self.keys)
+        known = earlier.by_path if earlier.keyids == keyids else {}
+        found = {each.path: known[each.path] for each in sources if self._is_unchanged(known.get(each.path))}
+        changed = [each for each in sources if each.path not in found]
+        found |= {each.source.path: each for each in workers.map("Verifying", self.admit, changed)}
+        return Admissions(keyids, {each.path: found[each.path] for each in sources})
+
+    def _is_unchanged(self, admission: Admission | None) -> bool:
+        with suppress(RefusedError):
+            if admission and (summary := admission.summary):
+                return (
+                    digest_of(read_file(f"{self.root}/{summary.path}", summary.size)) == summary.file_digest
+                )
+        return False
 
     def admit(self, source: Source) -> Admission:
         kind = KINDS[source.kind]

@@ -14,7 +14,7 @@ from acx.core.kinds import KINDS
 from acx.core.positions import locate
 from acx.core.verify import Standing, judge
 from acx.files import read_file
-from acx.registry.admission import Admitter, OnAdmitted, Summary
+from acx.registry.admission import NO_ADMISSIONS, Admissions, Admitter, OnAdmitted, Summary
 from acx.registry.collation import collation_key
 from acx.registry.dependencies import check_dependencies
 from acx.registry.ledgers import STATUS, Ledgers, read_ledgers
@@ -41,6 +41,7 @@ class Catalog(NamedTuple):
     """The newest time that the registry itself records; never the clock."""
     warnings: list[Finding]
     ledgers: Ledgers
+    admissions: Admissions
 
 
 def load_catalog(
@@ -50,6 +51,7 @@ def load_catalog(
     *,
     on_admitted: OnAdmitted | None = None,
     assumed: Iterable[Coordinate] = (),
+    earlier: Admissions = NO_ADMISSIONS,
 ) -> Catalog:
     """Verify a whole registry. If anything is wrong, raise `RefusedError` with every finding.
 
@@ -63,7 +65,8 @@ def load_catalog(
     trust, ledger = ledgers.trust, ledgers.status
     statuses = ledger.by_coordinate()
     entries, refused = {}, set(assumed)
-    for admission in workers.map("Verifying", Admitter(root, trust.keys, on_admitted).admit, scan.artifacts):
+    admissions = Admitter(root, trust.keys, on_admitted).admit_all(scan.artifacts, earlier, workers)
+    for admission in admissions.by_path.values():
         findings += admission.findings
         if summary := admission.summary:
             standing = judge(KINDS[summary.coordinate.kind], Seal("intact", (), summary.signer), trust, now)
@@ -97,6 +100,7 @@ def load_catalog(
         _newest_time(entries, ledger.updated_at),
         findings,
         ledgers,
+        admissions,
     )
 
 

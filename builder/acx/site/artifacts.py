@@ -30,7 +30,8 @@ class Staged(NamedTuple):
     """What stays in memory."""
 
     files: list[SiteFile]
-    prepared: Ticket
+    prepared: Ticket | None
+    """None if an earlier build staged it."""
     keywords: str
     uses: list[str]
     """The ROM digests of the cartridges that it pins."""

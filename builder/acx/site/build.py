@@ -5,34 +5,45 @@
 2. The catalog links the summaries: trust, status, versions, lineage and dependencies.
 3. Workers complete the pages of each series.
 4. Lists, search and feeds are written, and the finished site replaces the old one.
+
+With a cache, steps 1 and 3 skip what has not changed.
 """
 
+from collections.abc import Callable
+from contextlib import ExitStack
 from pathlib import Path
 
-from acx.core.findings import Finding
+from acx.core.findings import Finding, Rule
 from acx.core.instants import Instant
 from acx.core.kinds import KINDS
 from acx.files import encode_json
+from acx.registry.admission import Admitter
 from acx.registry.catalog import Catalog, load_catalog
 from acx.registry.ledgers import NO_LEDGERS, Ledgers
 from acx.registry.scan import Scan, scan_registry
 from acx.site import urls
 from acx.site.artifacts import ArtifactStage
 from acx.site.assets import gather_assets
-from acx.site.clients import choose_offers, write_root_offers
+from acx.site.cache import Remembered, cache_for
+from acx.site.clients import Offers, choose_offers, write_root_offers
 from acx.site.feeds import write_feeds
 from acx.site.lists import Card, newest_first, write_lists
 from acx.site.manifest import write_inventories
-from acx.site.output import publish, refuse_overlap, staging_in
+from acx.site.output import MANIFEST, built_files_in, publish, refuse_overlap, staging_in
 from acx.site.rendering import Renderer
 from acx.site.search import search_files
-from acx.site.series import Version, link_catalog, series_of
-from acx.site.series_pages import SeriesStage
+from acx.site.series import Series, Version, link_catalog, series_of
+from acx.site.series_pages import SeriesStage, Written
 from acx.site.settings import Settings
 from acx.site.staging import SiteFile
 from acx.site.studio.bundle import Bundle
 from acx.site.studio.page import write_studio
 from acx.workers import Workers
+
+TOO_LARGE_FOR_PAGES = Rule(
+    "too-large-for-pages", "Sync the folder to object storage, or to another file host.", "warning"
+)
+PAGES_BYTES = 1_000_000_000
 
 
 def build_site(
@@ -44,16 +55,36 @@ def build_site(
     workers: Workers,
     *,
     force: bool,
+    use_cache: bool,
 ) -> Catalog:
     refuse_overlap(out, registry)
-    scan, assets = scan_registry(registry), gather_assets(settings)
-    with staging_in(out) as staging:
+    with staging_in(out) as staging, ExitStack() as stack:
+        present: Callable[[], dict[str, str]] = dict
+        if use_cache and (out / MANIFEST).exists():
+            present = stack.enter_context(workers.aside(built_files_in, out))
+        scan, assets = scan_registry(registry), gather_assets(settings)
         renderer = Renderer(staging, settings, _asset_paths(assets, bundle), _kinds_in(scan))
-        catalog = load_catalog(scan, now, workers, on_admitted=ArtifactStage(renderer).stage)
+        cache = cache_for(registry, renderer) if use_cache else None
+        earlier, stage = cache.load() if cache else Remembered(), ArtifactStage(renderer)
+        catalog = load_catalog(scan, now, workers, on_admitted=stage.stage, earlier=earlier.admissions)
+        templates = [series_of([Version(*stage.stage_template(each), {})]) for each in catalog.templates]
+        every_series = newest_first([*link_catalog(catalog, now), *templates])
+        offers = choose_offers(every_series, settings)
+        pages = SeriesStage(
+            renderer, offers.plugins, Admitter(registry, catalog.ledgers.trust.keys, stage.stage)
+        )
+        kept = earlier.reusable(pages, every_series, present())
+        stale = [series for series in every_series if series.page not in kept]
+        results = zip(stale, workers.map("Writing pages", pages.write, stale), strict=True)
+        written = kept | {series.page: result for series, result in results}
         files = staging.write_all([*assets.values(), *_trust_files(catalog.ledgers)])
-        notes = _write_site(renderer, catalog, bundle, now, workers, files)
-        publish(staging, files, out, force=force)
-    return catalog._replace(warnings=catalog.warnings + notes)
+        files = _write_rest(renderer, catalog, bundle, offers, every_series, written, files)
+        publish(
+            staging, files, {file.path for each in kept.values() for file in each.files}, out, force=force
+        )
+        if cache:
+            cache.save(Remembered.of(catalog.admissions, pages, every_series, written))
+    return catalog._replace(warnings=catalog.warnings + offers.findings + _check_size(files, out))
 
 
 def build_studio(out: Path, bundle: Bundle) -> None:
@@ -85,37 +116,30 @@ def _kinds_in(scan: Scan) -> list[str]:
     return [name for name in KINDS if name in found] + [urls.TEMPLATE] * bool(scan.templates)
 
 
-def _write_site(
+def _write_rest(
     renderer: Renderer,
     catalog: Catalog,
     bundle: Bundle | None,
-    now: Instant,
-    workers: Workers,
-    files: list[SiteFile],
-) -> list[Finding]:
-    templates = (ArtifactStage(renderer).stage_template(template) for template in catalog.templates)
-    every_series = newest_first(
-        [*link_catalog(catalog, now), *(series_of([Version(*each, {})]) for each in templates)]
-    )
-    offers = choose_offers(every_series, renderer.settings)
-    cards, terms = [], []
-    results = workers.map("Writing pages", SeriesStage(renderer, offers.plugins).write, every_series)
-    for written, series in zip(results, every_series, strict=True):
-        files += written.files
-        cards.append(Card(series, written.card))
-        terms.append(written.terms)
-    versions = [version for series in every_series for version in series.versions]
-    listings = [version.listing for version in versions]
-    for listing, staged, _ in versions:
-        if listing.is_served:
-            files += staged.files
-        else:
-            renderer.staging.discard(staged.files)
-    search_folder, index = search_files(cards, terms)
+    offers: Offers,
+    every_series: list[Series],
+    written: dict[str, Written],
+    fixed: list[SiteFile],
+) -> list[SiteFile]:
+    """All that depends on the whole registry. Returns every file of the site."""
+    results = [written[series.page] for series in every_series]
+    files = [*fixed, *(file for result in results for file in result.files)]
+    cards = [Card(series, result.card) for series, result in zip(every_series, results, strict=True)]
+    listings = [version.listing for series in every_series for version in series.versions]
+    search_folder, index = search_files(cards, [result.terms for result in results])
     files += renderer.staging.write_all(index)
     files += write_lists(renderer, cards, search_folder, catalog.ledgers.keys)
     files += write_studio(renderer, bundle, every_series) if bundle else ()
     files += write_root_offers(renderer.staging, offers, renderer.settings, listings, files)
     files += write_feeds(renderer, cards, listings, files)
-    files += write_inventories(renderer.staging, catalog, listings, files, renderer.settings.site_url)
-    return offers.findings
+    return files + write_inventories(renderer.staging, catalog, listings, files, renderer.settings.site_url)
+
+
+def _check_size(files: list[SiteFile], out: Path) -> list[Finding]:
+    size = sum(file.bytes for file in files)
+    message = f"The site has {size / 1e9:.1f} GB, and GitHub Pages takes at most 1 GB."
+    return [TOO_LARGE_FOR_PAGES(message, file=str(out))] if size > PAGES_BYTES else []

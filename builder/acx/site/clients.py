@@ -31,6 +31,8 @@ PLUGIN_NAME = Rule(
 )
 NO_MARKETPLACE = Rule("marketplace-left-out", "Build with an https --site-url to get one.", "note")
 
+_CONTESTS_NAMED = 20
+
 
 class Offers(NamedTuple):
     skills: list[SkillArchive]
@@ -61,8 +63,10 @@ def choose_offers(every_series: Iterable[Series], settings: Settings) -> Offers:
     ]
     findings = [
         CONTESTED(f"{_some(owners)} have a skill called {name}, so the root skills index leaves it out.")
-        for name, owners in sorted(contested.items())
+        for name, owners in sorted(contested.items())[:_CONTESTS_NAMED]
     ]
+    if more := max(len(contested) - _CONTESTS_NAMED, 0):
+        findings.append(CONTESTED(f"{more:,} more names are shared too, and left out."))
     findings += [
         UNMATCHED(
             f"The skill {name} is given to {settings.skills[name]}, whose current version does not have it."

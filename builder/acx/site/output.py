@@ -4,7 +4,6 @@ A build works in a hidden folder inside the output, which is on the same disk. O
 is moved into place. Files that no build wrote, or that someone edited, are never removed or replaced.
 """
 
-import json
 import os
 import shutil
 from collections import defaultdict
@@ -12,6 +11,8 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from itertools import takewhile
 from pathlib import Path
+
+import orjson
 
 from acx.core import limits
 from acx.core.canonical import digest_of
@@ -56,10 +57,18 @@ def staging_in(out: Path) -> Iterator[Staging]:
                     folder.rmdir()
 
 
-def publish(staging: Staging, files: Collection[SiteFile], out: Path, *, force: bool) -> None:
-    """Move the staged files, the manifest among them, into `out`. Unchanged files are not touched."""
-    new = {file.path: file.digest for file in files}
-    ours = _files_of_earlier_builds(out)
+def built_files_in(out: Path) -> dict[str, str]:
+    """The digest that each file of earlier builds has now."""
+    return _files_present(out, set(_files_of_earlier_builds(out)))
+
+
+def publish(staging: Staging, files: Collection[SiteFile], kept: set[str], out: Path, *, force: bool) -> None:
+    """Move the staged files, the manifest among them, into `out`. Unchanged files are not touched.
+
+    `kept` names those of `files` that are already there, and were not staged.
+    """
+    new = {file.path: file.digest for file in files if file.path not in kept}
+    ours = _files_of_earlier_builds(out, kept)
     present = _files_present(out, new.keys() | ours.keys())
     if findings := list(_find_obstacles(staging, out, new, ours, present, force=force)):
         raise RefusedError(*findings[: limits.FINDINGS_PER_CHECK])
@@ -77,14 +86,15 @@ def publish(staging: Staging, files: Collection[SiteFile], out: Path, *, force: 
         finished.unlink()
 
 
-def _files_of_earlier_builds(out: Path) -> dict[str, set[str]]:
+def _files_of_earlier_builds(out: Path, but: Collection[str] = ()) -> dict[str, set[str]]:
     ours = defaultdict(set)
     for path in (out / MANIFEST, *(out / _WORK).glob("*.json")):
-        with suppress(OSError, ValueError, LookupError, TypeError, RecursionError):
-            manifest = json.loads(data := path.read_bytes())
+        with suppress(OSError, ValueError, LookupError, TypeError):
+            manifest = orjson.loads(data := path.read_bytes())
             if manifest["schemaVersion"] == MANIFEST_VERSION:
                 for file in manifest["files"]:
-                    ours[str(file["path"])].add(file["digest"])
+                    if file["path"] not in but:
+                        ours[str(file["path"])].add(file["digest"])
                 if path.name == MANIFEST:
                     ours[MANIFEST].add(digest_of(data))
     return dict(ours)
@@ -96,12 +106,11 @@ def _files_present(out: Path, wanted: set[str]) -> dict[str, str]:
     Paths come from the disk and links are not followed, so no manifest can point outside `out`.
     """
     present, folders = {}, [""]
-    tops = {path.partition("/")[0] for path in wanted} - {_WORK}
+    on_the_way = _with_folders(wanted) - {_WORK}
     while folders:
         folder = folders.pop()
         for entry in os.scandir(f"{out}/{folder}"):
-            path = folder + entry.name
-            if not folder and path not in tops:
+            if (path := folder + entry.name) not in on_the_way:
                 continue
             if entry.is_dir(follow_symlinks=False):
                 folders.append(path + "/")
@@ -111,6 +120,13 @@ def _files_present(out: Path, wanted: set[str]) -> dict[str, str]:
                 is_wanted = path in wanted and entry.is_file(follow_symlinks=False)
                 present[path] = _digest_of_file(entry.path) if is_wanted else ""
     return present
+
+
+def _with_folders(paths: set[str]) -> set[str]:
+    found = set(paths)
+    while paths := {path.rpartition("/")[0] for path in paths} - found:
+        found |= paths
+    return found
 
 
 def _find_obstacles(

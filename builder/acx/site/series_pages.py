@@ -1,23 +1,27 @@
 """The second stage of a build: a series' pages, its JSON, its card and its search terms."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from markupsafe import Markup
 
 from acx.core.diff import Change, diff
 from acx.core.diff_wording import show_changes
-from acx.core.findings import JsonObject
+from acx.core.findings import JsonObject, RefusedError, Rule
 from acx.files import encode_json
+from acx.registry.admission import Admitter
+from acx.registry.scan import Source
 from acx.site import urls
 from acx.site.artifacts import Prepared
 from acx.site.clients import is_offered, marketplace_name, write_version_offer
 from acx.site.listings import Listing
 from acx.site.lists import ROOT, Pagination
 from acx.site.rendering import Renderer, excerpt
-from acx.site.series import Series
+from acx.site.series import Series, Version
 from acx.site.staging import SiteFile, redeem
 from acx.site.terms import weigh_terms
+
+CHANGED_MEANWHILE = Rule("changed-during-build", "Build again.")
 
 _VERSIONS_PER_PAGE = 25
 _NEIGHBOURS = 3
@@ -48,24 +52,47 @@ class SeriesStage(NamedTuple):
     renderer: Renderer
     plugins: dict[str, str]
     """By page."""
+    admitter: Admitter
+
+    def inputs(self, series: Series) -> Any:
+        """With the renderer, all that `write` depends on. A listing holds its file's digest."""
+        return [(listing, links, self.plugins.get(listing.page)) for listing, _, links in series.versions]
 
     def write(self, series: Series) -> Written:
-        featured = series.featured
-        files = [
-            *self._write_pages(series),
-            self.renderer.staging.write(series.data_path, _series_data(series)),
-        ]
+        featured, staging = series.featured, self.renderer.staging
+        series = series._replace(versions=list(map(self._staged, series.versions)))
+        files = [*self._write_pages(series), staging.write(series.data_path, _series_data(series))]
+        for listing, staged, _ in series.versions:
+            if listing.is_served:
+                files += staged.files
+            else:
+                staging.discard(staged.files)
         card = self.renderer.render("card.html", listing=featured.listing, root=ROOT)
         listing = featured.listing
         return Written(
             files, card, weigh_terms(listing.kind, listing.publisher, listing.about, featured.staged.keywords)
         )
 
+    def _staged(self, version: Version) -> Version:
+        """A cache keeps no content, so the artifact is read again."""
+        if version.staged.prepared:
+            return version
+        listing = version.listing
+        admission = self.admitter.admit(Source(listing.kind, listing.registry_path))
+        if not admission.summary or admission.summary.file_digest != listing.download.digest:
+            raise RefusedError(
+                CHANGED_MEANWHILE("The file changed during the build.", file=listing.registry_path)
+            )
+        return version._replace(staged=admission.product)
+
     def _write_pages(self, series: Series) -> Iterator[SiteFile]:
         """Holds one page of history at a time, so that a long series needs little memory."""
         listings = [version.listing for version in series.versions]
-        served = (version for version in series.versions if version.listing.is_served)
-        readable = ((version.listing, redeem(version.staged.prepared)) for version in served)
+        readable = (
+            (listing, redeem(staged.prepared))
+            for listing, staged, _ in series.versions
+            if listing.is_served and staged.prepared
+        )
         following = next(readable, None)
         pages = -(-len(listings) // _VERSIONS_PER_PAGE)
         releases: list[Release] = []

@@ -1,0 +1,111 @@
+"""What one build remembers for the next, in the user's cache folder.
+
+It holds results, not pages: a series is reused only while the output still has its files.
+"""
+
+import hashlib
+import os
+import pickle
+import sys
+import zlib
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from importlib.resources import files
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from acx.core.canonical import bare_hex, digest_of
+from acx.files import cache_folder, packaged_files, write_file
+from acx.registry.admission import NO_ADMISSIONS, Admissions
+from acx.site.rendering import Renderer
+from acx.site.series import Series
+from acx.site.series_pages import SeriesStage, Written
+
+_REGISTRIES_KEPT = 8
+
+
+class Remembered(NamedTuple):
+    admissions: Admissions = NO_ADMISSIONS
+    series: Mapping[str, tuple[Any, Written]] = {}
+    """By page: all that the series was written from, and what came of it."""
+
+    @classmethod
+    def of(
+        cls,
+        admissions: Admissions,
+        pages: SeriesStage,
+        every_series: list[Series],
+        written: dict[str, Written],
+    ) -> "Remembered":
+        by_path = {
+            path: each._replace(product=each.product._replace(prepared=None, files=[]))
+            if each.product.prepared
+            else each
+            for path, each in admissions.by_path.items()
+        }
+        series = {each.page: (pages.inputs(each), written[each.page]) for each in every_series}
+        return cls(admissions._replace(by_path=by_path), series)
+
+    def reusable(
+        self, pages: SeriesStage, every_series: list[Series], present: dict[str, str]
+    ) -> dict[str, Written]:
+        """By page. A series that this build has begun to stage is written whole."""
+        kept = {}
+        for series in every_series:
+            inputs, written = self.series.get(page := series.page, (None, None))
+            if (
+                written
+                and not any(version.staged.prepared for version in series.versions)
+                and inputs == pages.inputs(series)
+                and all(present.get(file.path) == file.digest for file in written.files)
+            ):
+                kept[page] = written
+        return kept
+
+
+class Cache(NamedTuple):
+    file: Path
+    fingerprint: bytes
+
+    def load(self) -> Remembered:
+        """A file that is damaged, or is of another tool or other settings, remembers nothing."""
+        with suppress(OSError):
+            with self.file.open("rb") as file:
+                header, data = file.readline(), file.read()
+            if header == self._header(data):
+                return Remembered(*pickle.loads(data))
+        return Remembered()
+
+    def save(self, remembered: Remembered) -> None:
+        """A site is no worse for a cache that cannot be written."""
+        data = pickle.dumps(tuple(remembered), pickle.HIGHEST_PROTOCOL)
+        with suppress(OSError):
+            self.file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            write_file(self.file, self._header(data) + data, mode=0o600)
+            for unused in sorted(self.file.parent.iterdir(), key=os.path.getmtime)[:-_REGISTRIES_KEPT]:
+                unused.unlink()
+
+    def _header(self, data: bytes) -> bytes:
+        return b"%b %d\n" % (self.fingerprint, zlib.crc32(data))
+
+
+def cache_for(registry: Path, renderer: Renderer) -> Cache:
+    fingerprint = hashlib.sha256()
+    for name, data in sorted(_shared_inputs(renderer)):
+        fingerprint.update(os.fsencode(f"{name} {len(data)} ") + data)
+    name = bare_hex(digest_of(os.fsencode(registry.resolve())))[:24]
+    return Cache(cache_folder() / "builds" / name, fingerprint.hexdigest().encode())
+
+
+def _shared_inputs(renderer: Renderer) -> Iterator[tuple[str, bytes]]:
+    """What every verdict and page depends on. The tool's own files stand for its version."""
+    for package in ("acx", "acx.schemas", "acx.site_src"):
+        yield from packaged_files(f"{package}/", files(package))
+    libraries = sorted(each.name for folder in sys.path for each in Path(folder).glob("*.dist-info"))
+    shared = (sys.version, libraries, renderer.settings, sorted(renderer.assets.items()), renderer.kinds)
+    yield "shared", ascii(shared).encode()
+    if overrides := renderer.settings.templates:
+        paths = (
+            Path(folder, name) for folder, _, names in os.walk(overrides, followlinks=True) for name in names
+        )
+        yield from ((str(path), path.read_bytes()) for path in paths if path.is_file())
