@@ -208,6 +208,8 @@ def test_check_writes_nothing_and_ignores_line_endings(acx, registry, index):
 
 
 def test_our_own_registry_builds_without_a_warning(acx):
-    result = acx("build", "--registry", PROJECT / "registry", "--site-url", "https://example.org/", "--json").json
+    result = acx(
+        "build", "--registry", PROJECT / "registry", "--site-url", "https://example.org/", "--json"
+    ).json
     assert (result["ok"], result["findings"]) == (True, [])
     assert result["counts"]["workflow"] >= 5

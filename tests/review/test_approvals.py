@@ -37,7 +37,7 @@ def test_a_narrower_version_asks_for_nothing(review):
     assert review().asks == []
 
 
-def test_a_withdrawn_version_is_no_baseline(acx, review):
+def test_a_withdrawn_version_is_passed_over(acx, review):
     publish(REGISTRY, CAREFUL)
     publish(REGISTRY, RECKLESS)
     acx("status", "withdraw", f"{PUBLISHER}/deliver@1.0.1", "--reason", "It does too much.")
@@ -164,3 +164,43 @@ def test_diff_prints_the_same_changes_for_any_two_artifacts(acx, review):
     assert acx("diff", old, old).out == "They mean the same.\n"
     assert acx("diff", old, write(Path("team.json"), signed(graph()))).code == 1
     assert acx("diff", old, write(new, signed(CAREFUL) | {"name": "Tampered"})).code == 1
+
+
+@pytest.mark.parametrize("version", ["0.9.0", "1.0.1"])
+def test_a_version_with_none_in_good_standing_below_it_is_weighed_whole(acx, review, version):
+    publish(REGISTRY, CAREFUL)
+    acx("status", "withdraw", f"{PUBLISHER}/deliver@1.0.0", "--reason", "It is in the way.")
+    make_it_the_base()
+    publish(REGISTRY, RECKLESS | {"version": version})
+    [ask] = [each for each in review()["what_needs_human_approval"] if each["code"] == "no-baseline"]
+    assert "+ sideEffects of step bake: external" in ask["details"]
+
+
+def test_a_dropped_condition_after_an_approval_weakens_it(review):
+    gated = workflow({"id": "deliver", "nodes/1/approval": "always"})
+    publish(REGISTRY, gated)
+    make_it_the_base()
+    publish(REGISTRY, changed(gated, {"version": "2.0.0", "edges/2": REMOVE, "edges/1/when": REMOVE}))
+    assert [new for _, new in review().values("weaker-approval")] == ["always"]
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        *((name, "{}") for name in ("run.mts", "Makefile", ".mcp.json", "hooks/hooks.json")),
+        ("inner/SKILL.md", skill_md("inner")),
+        ("long.md", "word\n" * 50_000),
+        ("SKILL.md", skill_md(more="disallowed-tools: Bash\n", body="```! make deploy```")),
+        ("SKILL.md", skill_md(more="disallowed-tools: Bash\n", body="```!\necho `date`\nmake\n```")),
+        ("SKILL.md", skill_md()),
+    ],
+    ids=lambda value: value[:16],
+)
+def test_all_that_a_host_may_run_is_put_before_a_person(acx, name, content):
+    source = author({"SKILL.md": skill_md(more="disallowed-tools: Bash\n")}, "knead")
+    export(acx, source)
+    author({name: content, "notes.md": "Harmless."}, "knead")
+    export(acx, source, out="b.acx")
+    assert [each["code"] for each in acx("diff", "a.acx", "b.acx", "--json").json["escalations"]] == [
+        "new-command-or-tool"
+    ]

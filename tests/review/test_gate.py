@@ -9,7 +9,7 @@ import pytest
 from support.cartridges import cartridge
 from support.documents import DIGEST, OTHER_KEY, PUBLISHER, TOKEN, graph, reference, signed, workflow
 from support.registries import CARTRIDGE_PATH, GRAPH_PATH, WORKFLOW_PATH, publish, tree, write
-from support.repositories import REGISTRY, branch, commit, git, make_it_the_base
+from support.repositories import REGISTRY, branch, commit, git, key_file, make_it_the_base
 from support.sites import source_of
 from support.skills import publish_skills
 
@@ -242,3 +242,46 @@ def test_line_endings_of_a_checkout_change_nothing(acx, review):
 def test_a_wrong_base_or_folder_never_passes(acx, review, options, code):
     result = acx("review", *options, "--json")
     assert (result.code, result.codes) == (1, [code])
+
+
+def test_a_version_cannot_take_anothers_page(review):
+    publish(REGISTRY, workflow({"version": "1.0.44219"}))
+    make_it_the_base()
+    publish(REGISTRY, workflow({"version": "1.0.143571"}))
+    assert review().faults == ["page-address-taken"]
+
+
+def test_a_folder_cannot_take_a_ledgers_place(review):
+    write(REGISTRY / "status.json/note.md", "In the way.")
+    assert review().faults == ["stray-file"]
+
+
+def test_padding_does_not_make_prose_binary(review):
+    files = {"rom/knowledge/notes.md": HIDDEN.encode() + bytes(400)}
+    write(
+        REGISTRY / CARTRIDGE_PATH.replace("1.0.0", "1.0.1"),
+        cartridge(meta={"artifact_version": "1.0.1"}, files=files),
+    )
+    assert review().faults == ["hidden-text"]
+
+
+@pytest.mark.parametrize("path", ["registry/my.key", "registry/notes.md", ".github/key.txt"])
+def test_a_private_key_is_never_echoed(review, path):
+    pem = key_file(1).read_text()
+    write(Path(path), pem)
+    assert pem.splitlines()[1] not in str(review())
+
+
+def test_a_files_mode_is_no_edit(acx, review):
+    (REGISTRY / WORKFLOW_PATH).chmod(0o755)
+    assert review().faults == []
+    assert acx("review", "--base", "main", "--immutability-only").code == 0
+
+
+def test_a_ledger_that_both_sides_began_is_a_conflict_and_no_more(acx, review):
+    for side, name in (("main", "bake-bread"), ("proposal", "baker")):
+        git("switch", side)
+        acx("status", "deprecate", f"{PUBLISHER}/{name}@1.0.0", "--reason", "There is a newer one.")
+        commit()
+    report = review()
+    assert (report.faults, report.asks) == (["merge-conflict"], [])

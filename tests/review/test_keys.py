@@ -129,3 +129,34 @@ def test_a_retired_key_keeps_its_artifacts_and_signs_no_more(acx, review):
     publish(REGISTRY, NEXT)
     assert review().faults == ["key-not-publishers"]
     assert acx("trust", "revoke", NEW, "--reason", "retired", "--json").codes == ["key-not-found"]
+
+
+def test_a_recovery_reaches_the_names_under_it_that_had_its_key(acx, review):
+    publish(REGISTRY, workflow(), publisher=f"{PUBLISHER}/shared")
+    publish(REGISTRY, workflow(), publisher=f"{PUBLISHER}/apart", key=make_key(3))
+    rotate(acx, 1, 2, "--lost", "The laptop was lost.")
+    make_it_the_base()
+    for team, signer in (("shared", 2), ("apart", 3)):
+        for seed in sorted((1, 2, 3), key=lambda seed: seed == signer):
+            publish(REGISTRY, NEXT, publisher=f"{PUBLISHER}/{team}", key=make_key(seed))
+            assert review().faults == ["key-not-publishers"] * (seed != signer)
+
+
+def test_each_key_of_a_new_publisher_is_shown(review):
+    publish(REGISTRY, workflow({"id": "rye"}), publisher="com.example.mill")
+    publish(REGISTRY, NEXT | {"id": "rye"}, publisher="com.example.mill", key=OTHER_KEY)
+    assert review().values("new-publisher") == [(None, OLD), (None, NEW)]
+
+
+def test_a_revocation_is_shown_with_the_keys_real_owner(review):
+    event = {"type": "revocation", "publisherId": "com.example.mill", "at": SIGNED_AT, "keyid": OLD}
+    write(LEDGER, KeyLedger([event | {"reason": "retired"}]).to_json())
+    assert f"signs for {PUBLISHER}," in review()["what_needs_human_approval"][0]["text"]
+
+
+def test_a_note_makes_no_publisher(review):
+    write(REGISTRY / "cartridges/com.example.mill/kit/1.0.0/README.md", "Taken.")
+    assert review().asks == ["configuration-edited"]
+    make_it_the_base()
+    publish(REGISTRY, workflow({"id": "rye"}), publisher="com.example.mill", key=OTHER_KEY)
+    assert review().faults == []

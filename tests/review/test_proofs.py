@@ -9,7 +9,7 @@ import pytest
 from support.documents import KEY, OTHER_KEY, PUBLISHER, changed, trust_file, workflow
 from support.issuers import JOB_SECRET, nameserver, token, token_issuer
 from support.registries import WORKFLOW_PATH, publish, write
-from support.repositories import REGISTRY, key_file, make_it_the_base
+from support.repositories import REGISTRY, key_file, make_it_the_base, rotate
 from support.sites import OUT
 
 TRUST = REGISTRY / "trust-registry.json"
@@ -84,11 +84,11 @@ def test_a_typed_proof_fails(review, records, servers, changes):
     assert review(*servers).faults == ["proof-failed"]
 
 
-def test_an_entry_without_a_proof_gives_a_key_no_right_in_the_same_proposal(review, servers):
+def test_an_entry_without_a_proof_lets_no_key_in(review, servers):
     write(TRUST, trust_file({"namespaceProof": None}, OTHER_KEY))
     publish(REGISTRY, workflow({"version": "1.0.1"}), key=OTHER_KEY)
     report = review(*servers)
-    assert (report.faults, report.asks) == (["key-not-publishers"], ["trust-edited"])
+    assert (report.faults, report.asks) == (["key-not-publishers", "proof-failed"], ["trust-edited"])
 
 
 def test_a_jobs_own_token_proves_its_owner(review, add, servers):
@@ -116,3 +116,16 @@ def test_another_token_proves_nothing(add, changes):
     given = write(Path("token"), token(AUDIENCE, **changes))
     assert (add(ALICE, "--token-file", given).codes, TRUST.exists()) == (["proof-failed"], False)
     assert add(ALICE, "--token-file", write(given, f"\ufeff{token(AUDIENCE)}\r\n")).code == 0
+
+
+def test_a_replaced_key_is_not_revived_by_its_old_claim(acx, review, add, records, servers):
+    records[CHALLENGE] = [record(KEY)]
+    add(PUBLISHER)
+    rotate(acx, 1, 2, "--lost", "The laptop was lost.")
+    make_it_the_base()
+    assert add(PUBLISHER).codes == ["key-not-usable"]
+    ledger = json.loads((REGISTRY / "key-ledger.json").read_bytes())
+    write(REGISTRY / "key-ledger.json", changed(ledger, {"events/2": ledger["events"][0]}))
+    make_it_the_base()
+    publish(REGISTRY, workflow({"version": "1.0.1"}))
+    assert review(*servers).faults == ["key-not-publishers"]

@@ -25,7 +25,8 @@ def print_notice(text: str) -> None:
 
 
 def print_json(value: JsonObject) -> None:
-    print(json.dumps(value, indent=2))
+    # A runner of GitHub Actions reads "##[" anywhere in a line as a command.
+    print(json.dumps(value, indent=2).replace("##[", "##\\u005b"))
 
 
 def print_fields(fields: Mapping[str, object]) -> None:

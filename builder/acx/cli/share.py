@@ -7,6 +7,7 @@ from acx.cli.output import print_notice
 from acx.cli.review import print_packet
 from acx.cli.verdicts import verdict_on_bytes
 from acx.core import limits
+from acx.core.documents.format import WRONG_KIND
 from acx.core.findings import Finding, RefusedError, quote
 from acx.core.kinds import AGENT_GRAPH, CARTRIDGE, WORKFLOW
 from acx.core.packet import Item
@@ -42,7 +43,11 @@ def run(options: argparse.Namespace) -> bool:
     root = options.registry
     require_registry(root)
     data = read_file(options.file, limits.CARTRIDGE_BYTES)
-    artifact = verdict_on_bytes(data, options.file, _KINDS.get(options.what), ledgers_in(root).trust).accept()
+    artifact = verdict_on_bytes(data, options.file, None, ledgers_in(root).trust).accept()
+    if artifact.kind is not _KINDS.get(options.what, artifact.kind):
+        raise RefusedError(
+            WRONG_KIND(f"The file's kind is {artifact.kind.label}.", remedy=f"Leave out {options.what}.")
+        )
     name, path = artifact.coordinate, artifact.kind.registry_path(artifact.coordinate)
     faults: list[Finding] = [
         OTHER_NAME(

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 from acx.core.canonical import canonical, digest_of
 from acx.core.documents.effects import TASK_DEFAULTS
 from acx.core.documents.select import objects
+from acx.core.file_types import MAX_COMPARED_BYTES, file_text
 from acx.core.findings import JsonObject
 
 if TYPE_CHECKING:
@@ -23,7 +24,6 @@ Outline = dict[tuple[str, str], JsonObject]
 
 TEXT = "(text)"
 """The one field of a text file. A JSON member of this name is quoted, so it cannot pass for it."""
-_MAX_TEXT_BYTES = 200_000
 _MAX_LINE_PAIRS = 4_000_000
 _ABOUT = ("artifact", "")
 _COLLECTIONS = {
@@ -160,15 +160,8 @@ def _outline_cartridge(package: "Package") -> Outline:
     for name, (data, _) in package.as_installed().items():
         if name in package.documents:
             parts["file", name] = stable(package.documents[name])
-        elif len(data) <= _MAX_TEXT_BYTES and (text := file_text(data)) is not None:
+        elif len(data) <= MAX_COMPARED_BYTES and (text := file_text(name, data)) is not None:
             parts["file", name] = {TEXT: text}
         else:
             parts["file", name] = {"bytes": len(data), "digest": digest_of(data)}
     return parts
-
-
-def file_text(data: bytes) -> str | None:
-    """A file's text, or None if it is binary. A stray byte must not be a way to keep text from readers."""
-    sample = data[:65_536].decode(errors="replace")
-    is_binary = sample.count("\0") + sample.count("\ufffd") > len(sample) / 4
-    return None if is_binary else data.decode(errors="backslashreplace")

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -9,8 +10,9 @@ from acx.core.canonical import digest_of
 from acx.core.diff import flatten
 from acx.core.documents.digraph import reachable
 from acx.core.documents.effects import TASK_DEFAULTS
+from acx.core.file_types import is_inert
 from acx.core.findings import JsonObject
-from acx.core.wording import as_text
+from acx.core.wording import as_text, condition_in_words
 
 if TYPE_CHECKING:
     from acx.core.cartridge.package import Package
@@ -22,9 +24,8 @@ LIMIT = "higher-limit"
 TOOL = "new-command-or-tool"
 
 _MAX_GATES = 100
-_SCRIPT_NAME = r"(?i)/scripts/|\.(py|sh|bash|zsh|[mc]?js|ts|rb|pl|ps1|bat|cmd|php)$"
 # Claude Code runs these when it loads the skill, before any model reads them.
-_INLINE_COMMAND = r"!`([^`\n]+)`|```!\s*\n([^`]*)"
+_INLINE_COMMAND = r"!`([^`\n]+)`|```!\s*([\s\S]*?)(?:```|\Z)"
 
 
 class Power(NamedTuple):
@@ -71,10 +72,6 @@ def pinned_cartridges(content: "JsonObject | Package") -> list[str]:
     from acx.core.cartridge.package import SKILLSET
 
     return [each["romDigest"] for each in content.documents.get(SKILLSET, {}).get("references", ())]
-
-
-def is_script(name: str, data: bytes) -> bool:
-    return data.startswith(b"#!") or bool(re.search(_SCRIPT_NAME, name))
 
 
 def _is_wider(was: Power | None, now: Power | None) -> bool:
@@ -135,8 +132,27 @@ def _bypasses(old: JsonObject, new: JsonObject) -> Iterator[Escalation]:
             yield Escalation(
                 APPROVAL, f"the way to step {step}", f"only through {gate}", f"also around {gate}"
             )
+    before, after = _exits(old, set(gates)), _exits(new, set(gates))
+    for (gate, step), conditions in after.items():
+        if (were := before.get((gate, step))) and "always" not in were and conditions - were:
+            yield Escalation(
+                APPROVAL,
+                f"the way from {gate} to {step}",
+                *(" or ".join(sorted(each)) for each in (were, conditions)),
+            )
     if len(gates) > _MAX_GATES and old["edges"] != new["edges"]:
         yield Escalation(APPROVAL, "the edges around too many approvals to check", "as they were", "changed")
+
+
+def _exits(workflow: JsonObject, gates: set[str]) -> dict[tuple[str, str], set[str]]:
+    """The conditions under which each gate leads on."""
+    exits = defaultdict(set)
+    for edge in workflow["edges"]:
+        if edge["from"] in gates:
+            exits[edge["from"], edge["to"]].add(
+                condition_in_words(edge["when"]) if "when" in edge else "always"
+            )
+    return exits
 
 
 def _of_graph(graph: JsonObject) -> Iterator[Power]:
@@ -161,18 +177,21 @@ def _of_knowledge(graph: JsonObject) -> Iterator[Power]:
     levels = {module["id"]: module["sensitivity"] for module in graph["knowledge"] if "sensitivity" in module}
     for module, level in levels.items():
         yield _ranked(EFFECTS, f"sensitivity of {module}", level, "restricted internal public", 2)
-    for route in graph["routes"]:
-        for module in route["carries"]:
+    flows = [(route["carries"], route["to"]) for route in graph["routes"]]
+    flows += [([module["id"]], module["stewards"]) for module in graph["knowledge"]]
+    flows += [(loop.get("imports", ()), [f"loop {loop['id']}"]) for loop in graph.get("loops", ())]
+    for modules, recipients in flows:
+        for module in modules:
             if levels.get(module) == "restricted":
-                yield from _each(EFFECTS, f"recipient of restricted {module}", route["to"])
+                yield from _each(EFFECTS, f"recipient of restricted {module}", recipients)
 
 
 def _of_cartridge(package: "Package") -> Iterator[Power]:
     from acx.core.cartridge.package import HARNESS, LOOP_POLICY
 
     for name, (data, is_executable) in package.as_installed().items():
-        if is_executable or is_script(name, data):
-            yield Power(TOOL, f"script {name}", digest_of(data)[:19] + ", executable" * is_executable)
+        if is_executable or not is_inert(name, data):
+            yield Power(TOOL, f"file {name}", digest_of(data) + ", executable" * is_executable)
     for skill in package.skills:
         yield from _of_skill(skill)
     harness, policy = package.documents[HARNESS], package.documents[LOOP_POLICY]
@@ -198,13 +217,17 @@ def _of_cartridge(package: "Package") -> Iterator[Power]:
 
 def _of_skill(skill: "Skill") -> Iterator[Power]:
     values, owner = skill.front_matter.values, f"of skill {skill.name}"
-    tools = values.get("allowed-tools", [])
-    named = re.findall(r"[^\s,(]+(?:\([^)]*\))?", tools) if isinstance(tools, str) else tools
-    yield from _each(
-        TOOL, f"allowed tool {owner}", (each if isinstance(each, str) else as_text(each) for each in named)
-    )
+    yield from _each(TOOL, f"allowed tool {owner}", _tools(values.get("allowed-tools")))
+    for tool in _tools(values.get("disallowed-tools")):
+        yield Power(TOOL, f"ban on {tool} {owner}", "disallowed", 0, 1)
     yield from _each(TOOL, f"inline command {owner}", map("".join, re.findall(_INLINE_COMMAND, skill.body)))
     if "hooks" in values:
         yield Power(TOOL, f"hooks {owner}", as_text(values["hooks"]))
     if str(values.get("disable-model-invocation")).lower() == "true":
         yield Power(APPROVAL, f"disable-model-invocation {owner}", "true", 0, 1)
+
+
+def _tools(listed: Any) -> list[str]:
+    if isinstance(listed, list):
+        return [each if isinstance(each, str) else as_text(each) for each in listed]
+    return re.findall(r"[^\s,(]+(?:\([^)]*\))?", str(listed or ""))

@@ -4,8 +4,8 @@ from typing import Any
 
 from acx.core.coordinates import Coordinate
 from acx.core.credentials import holds_private_key
-from acx.core.diff import file_text
 from acx.core.documents.select import strings
+from acx.core.file_types import file_text
 from acx.core.findings import LIMIT_EXCEEDED, JsonObject, RefusedError, in_file
 from acx.core.instants import Instant
 from acx.core.invisible import reveal
@@ -66,7 +66,7 @@ def read_pin(data: bytes, **about: Any) -> Checking[JsonObject]:
 def cartridge_file(data: bytes, name: str) -> Checking[str]:
     """One signed file of a cartridge, for reading."""
     package = (yield from CARTRIDGE.examine(data, {})).content
-    text = file_text(package.as_installed()[name].data)
+    text = file_text(name, package.as_installed()[name].data)
     if text is None:
         return "This is a binary file."
     more = len(text) - _SHOWN_CHARACTERS

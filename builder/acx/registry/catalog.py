@@ -14,6 +14,7 @@ from acx.core.kinds import KINDS
 from acx.core.positions import locate
 from acx.core.verify import Standing, judge
 from acx.files import read_file
+from acx.registry.addresses import find_shared_addresses
 from acx.registry.admission import NO_ADMISSIONS, Admissions, Admitter, OnAdmitted, Summary
 from acx.registry.collation import collation_key
 from acx.registry.dependencies import check_dependencies
@@ -83,6 +84,7 @@ def load_catalog(
     digests = dict.fromkeys(refused) | {name: entry.summary.digest for name, entry in entries.items()}
     findings += in_file(STATUS, ledger.check(digests))
     findings += _check_links(root, entries, digests)
+    findings += find_shared_addresses(entries)
     templates = []
     for name in sorted(scan.templates, key=collation_key):
         template, template_findings = read_template(root, name, scan.templates[name])

@@ -114,6 +114,8 @@ def _sort_file(path: str, scan: Scan) -> None:
         raise RefusedError(KEY_FILE("The name is that of a key or secrets file."))
     elif path in LEDGERS:
         scan.ledgers.add(path)
+    elif folder in {*LEDGERS, INDEX} and rest:
+        raise RefusedError(STRAY(f"A folder stands where {folder} belongs."))
     elif folder == TEMPLATES and "/" in rest and not is_clutter:
         template, _, file = rest.partition("/")
         scan.templates[template].append(file)

@@ -1,7 +1,6 @@
 """Keep a registry's ledgers, so that nobody types a digest. Each function returns the files to write."""
 
 import re
-from collections.abc import Iterator
 from datetime import datetime, timedelta
 from pathlib import Path
 
@@ -14,7 +13,7 @@ from acx.core.shapes import check_shape
 from acx.core.trust import TRUST_FILE
 from acx.core.verify import Verdict
 from acx.files import encode_json
-from acx.registry.key_ledger import COMPROMISE, KeyLedger, is_under, read_key_ledger, revoked, signed_event
+from acx.registry.key_ledger import COMPROMISE, KeyLedger, read_key_ledger, revoked, signed_event
 from acx.registry.ledgers import KEY_LEDGER, STATUS, ledgers_in
 from acx.registry.proofs import TOKEN_PARTS, Prover
 from acx.registry.review.holdings import Holdings
@@ -58,6 +57,8 @@ class Upkeep:
         self._refuse_revoked(keyid)
         if entry.get("publisherId", publisher) != publisher:
             raise RefusedError(KEY_TAKEN(f"The key is on record for {entry['publisherId']}."))
+        if entry and (objection := Signers(self.holdings).objection(publisher, keyid)):
+            raise RefusedError(KEY_TAKEN(f"The key may no longer sign for {publisher}: {objection}."))
         proof = prover.prove(publisher, key.public, token, self.time)
         claim = signed_event("claim", publisher, self.time, key)
         claim |= (
@@ -68,7 +69,7 @@ class Upkeep:
         # What the key signed here before is its owner's work too.
         dates = [
             verdict.accept().signer.signed_at
-            for _, verdict in self._signed_by(keyid, publisher)
+            for _, verdict in self.holdings.signed_by(keyid, publisher)
             if verdict.ok
         ]
         until = datetime.fromisoformat(self.time) + timedelta(days=_VALID_DAYS)
@@ -114,7 +115,7 @@ class Upkeep:
 
     def revoke(self, keyid: str, reason: str) -> tuple[Files, list[Coordinate]]:
         """A stolen key's artifacts are withdrawn with it, and returned: no site builds otherwise."""
-        signed = list(self._signed_by(keyid))
+        signed = list(self.holdings.signed_by(keyid))
         entry = self.ledgers.proven.entries.get(keyid)
         named = [
             event for event in self.ledgers.keys.events if keyid in {event.get("keyid"), event.get("to")}
@@ -167,14 +168,6 @@ class Upkeep:
     def _refuse_revoked(self, keyid: str) -> None:
         if Signers(self.holdings).is_revoked(keyid):
             raise RefusedError(KEY_TAKEN(f"The key {keyid} has been revoked."))
-
-    def _signed_by(self, keyid: str, under: str | None = None) -> Iterator[tuple[Coordinate, Verdict]]:
-        for name in self.holdings.everything:
-            verdict = (
-                self.holdings.verdict(name) if under is None or is_under(name.publisher, under) else None
-            )
-            if verdict and (signer := verdict.examination.seal.signer) and signer.keyid == keyid:
-                yield name, verdict
 
     @staticmethod
     def _key_of(name: Coordinate, verdict: Verdict) -> JsonObject:

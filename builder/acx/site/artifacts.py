@@ -6,6 +6,7 @@ from markupsafe import Markup
 
 from acx.core.diff import Outline, outline
 from acx.core.kinds import CARTRIDGE
+from acx.registry.addresses import address_of
 from acx.registry.admission import Summary
 from acx.registry.templates import Template
 from acx.site import urls
@@ -43,9 +44,7 @@ class ArtifactStage(NamedTuple):
 
     def stage(self, summary: Summary, content: Any, data: bytes) -> Staged:
         coordinate = summary.coordinate
-        page = Page(
-            self.renderer, urls.detail_path(coordinate.kind, coordinate.id, summary.path), summary.card.about
-        )
+        page = Page(self.renderer, address_of(coordinate), summary.card.about)
         body = BODIES[coordinate.kind](page, content)
         download = self.renderer.staging.write(urls.download_path(summary.path), data)
         credits = content if isinstance(content, dict) else summary.card.details

@@ -9,6 +9,7 @@ from acx.core.findings import JsonObject
 from acx.core.instants import Instant, parse_instant
 from acx.core.kinds import KINDS
 from acx.files import encode_json
+from acx.registry.addresses import detail_path
 from acx.registry.catalog import Entry
 from acx.registry.status import ACTIVE
 from acx.registry.templates import Template
@@ -98,7 +99,7 @@ def list_entry(entry: Entry, now: Instant) -> Listing:
         kind.name,
         coordinate.publisher,
         summary.path,
-        urls.detail_path(kind.name, coordinate.id, summary.path),
+        detail_path(kind.name, coordinate.id, summary.path),
         summary.card.about,
         summary.digest,
         entry.standing.trust,
@@ -119,7 +120,7 @@ def list_template(template: Template, bundle: bytes) -> Listing:
         urls.TEMPLATE,
         "",
         template.path,
-        urls.detail_path(urls.TEMPLATE, template.id, template.path),
+        detail_path(urls.TEMPLATE, template.id, template.path),
         template.about,
         digest,
         "unsigned",

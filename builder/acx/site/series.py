@@ -1,11 +1,11 @@
 """Group versions into series, and link each version to its parents, its remixes and what it uses."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from acx.core.coordinates import Coordinate, is_stable
-from acx.core.findings import JsonObject, RefusedError, Rule
+from acx.core.findings import JsonObject
 from acx.core.instants import Instant
 from acx.core.kinds import CARTRIDGE
 from acx.registry.catalog import Catalog, Entry
@@ -13,8 +13,6 @@ from acx.registry.dependencies import pinned_workflows
 from acx.site import urls
 from acx.site.artifacts import Staged
 from acx.site.listings import Listing, list_entry
-
-SHARED_PAGE = Rule("page-address-taken", "Publish the newer one under another version.")
 
 
 class Link(NamedTuple):
@@ -67,7 +65,6 @@ def series_of(versions: list[Version]) -> Series:
 
 def link_catalog(catalog: Catalog, now: Instant) -> list[Series]:
     linker = _Linker(catalog, now)
-    _refuse_shared_pages(linker.versions.values())
     for entries in catalog.series.values():
         for entry in entries:
             linker.link(entry)
@@ -75,14 +72,6 @@ def link_catalog(catalog: Catalog, now: Instant) -> list[Series]:
         series_of([linker.versions[each.summary.coordinate] for each in entries])
         for entries in catalog.series.values()
     ]
-
-
-def _refuse_shared_pages(versions: Iterable[Version]) -> None:
-    """A page's address holds only 32 bits of a hash."""
-    owners: dict[str, str] = {}
-    for listing in (version.listing for version in versions):
-        if (owner := owners.setdefault(listing.page, listing.coordinate)) != listing.coordinate:
-            raise RefusedError(SHARED_PAGE(f"{owner} and {listing.coordinate} would have the same page."))
 
 
 class _Linker:

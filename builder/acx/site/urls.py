@@ -1,6 +1,5 @@
 """Where things live in a site. Paths are relative to its root, and a page's path ends in a slash."""
 
-import hashlib
 import re
 from urllib.parse import quote, urlsplit
 
@@ -21,12 +20,6 @@ SKILLS_INDEX = ".well-known/agent-skills/index.json"
 MARKETPLACE = ".claude-plugin/marketplace.json"
 STUDIO = "studio/"
 ALL, PUBLISHERS, TAGS = "all/", "publishers/", "tags/"
-
-
-def detail_path(kind: str, artifact_id: str, registry_path: str) -> str:
-    """The address that the reference implementation gives a version, so that old links keep working."""
-    suffix = hashlib.sha256(f"{kind}\0{registry_path}".encode()).hexdigest()[:8]
-    return f"artifacts/{kind}/{artifact_id.rstrip('._-')[:72]}-{suffix}/"
 
 
 def series_path(kind: str, publisher: str, artifact_id: str) -> str:

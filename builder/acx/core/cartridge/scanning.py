@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from acx.core.cartridge.package import Package
 from acx.core.cartridge.skills import RESTORE_LIST
-from acx.core.diff import file_text
+from acx.core.file_types import file_text
 from acx.core.findings import Finding, in_part
 from acx.core.hidden_text import find_hidden_text, find_hidden_values
 from acx.core.placeholders import find_placeholders
@@ -25,7 +25,7 @@ def find_secrets(package: Package, scan: SecretScan) -> Iterator[Finding]:
 
 def find_hidden(package: Package) -> Iterator[Finding]:
     for name, content in _files(package).items():
-        if not content.isascii() and (text := file_text(content)):
+        if not content.isascii() and (text := file_text(name, content)):
             yield from in_part(name, find_hidden_text(text))
         # Only with a byte-order mark: a font that was guessed to be UTF-16 would hold every character.
         if (encoding := json.detect_encoding(content)) in {"utf-16", "utf-32"}:

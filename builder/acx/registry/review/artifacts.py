@@ -28,6 +28,8 @@ FALSE_PARENT = Rule("lineage-digest", "Name the digest that `acx inspect` gives 
 SAME_PRECEDENCE = Rule("version-ambiguous", "Raise the version: build metadata does not order versions.")
 AGAINST_POLICY = Rule("against-policy", "Ask the maintainers. The rule is under [accept] in their acx.toml.")
 
+_PROSE_FOLDERS = ("rom/skills/", "rom/knowledge/")
+
 
 class ArtifactReview:
     def __init__(self, holdings: Holdings, signers: Signers, policy: Policy, packet: Packet) -> None:
@@ -47,7 +49,7 @@ class ArtifactReview:
         self.packet.what_contradicts_prior_state.extend(map(Item.of, in_file(path, faults)))
         self._describe(artifact, versions)
         self._vouch(artifact)
-        approvals = [*self._check_names(artifact, versions), *self._check_dependencies(artifact)]
+        approvals = [*self._check_names(artifact), *self._check_dependencies(artifact)]
         if artifact.kind is CARTRIDGE:
             from acx.core.cartridge.scanning import find_unfinished
 
@@ -88,51 +90,44 @@ class ArtifactReview:
                     Item("lineage", f"The parent {label} is not in this registry.")
                 )
 
+    def _baseline(self, name: Coordinate, versions: list[Coordinate]) -> Accepted | None:
+        """A withdrawn version comes last: what it did may be why it was withdrawn."""
+        lower = [each for each in versions if precedence(each.version) < precedence(name.version)]
+        lower.sort(key=self.holdings.is_withdrawn)
+        return next(filter(None, map(self.holdings.accepted, lower)), None)
+
     def _describe(self, artifact: Accepted, versions: list[Coordinate]) -> None:
-        """A withdrawn version is no baseline: what it did may be why it was withdrawn."""
         name, path = artifact.coordinate, path_of(artifact.coordinate)
-        lower = (each for each in versions if precedence(each.version) < precedence(name.version))
-        previous = next(
-            filter(
-                None, (self.holdings.accepted(each) for each in lower if not self.holdings.is_withdrawn(each))
-            ),
-            None,
-        )
-        if previous is None:
-            summary = [f"+ {power.place}: {power.value}" for power in powers_of(artifact.content)]
-            if artifact.kind is CARTRIDGE:
-                summary += change_lines(
-                    [
-                        each
-                        for each in diff({}, outline(artifact.content))
-                        if each.name.startswith("rom/skills/")
-                    ]
-                )
-            text = f"Adds the {artifact.kind.label} {name}, with no earlier version. What this may do:"
-            self.packet.what_changed.append(Item("first-version", text, path, details=summary))
-            return
+        previous = self._baseline(name, versions)
+        is_sound = previous is not None and not self.holdings.is_withdrawn(previous.coordinate)
+        if not is_sound and any(self.holdings.published(artifact.kind, name.publisher, name.id)):
+            text = "No version below it is in good standing, so weigh all that it may do:"
+            self.packet.what_needs_human_approval.append(
+                Item("no-baseline", text, path, new=name.version, details=_summary(artifact))
+            )
+        if previous:
+            self._compare(previous, artifact)
+        else:
+            text = f"Adds the {artifact.kind.label} {name}, with no earlier version to compare."
+            text += " What this may do:"
+            details = _summary(artifact) + _skill_text(artifact)
+            self.packet.what_changed.append(Item("first-version", text, path, details=details))
+
+    def _compare(self, previous: Accepted, artifact: Accepted) -> None:
+        name, path, old = artifact.coordinate, path_of(artifact.coordinate), previous.coordinate.version
         changes = diff(outline(previous.content), outline(artifact.content))
-        wider, old = escalations(previous.content, artifact.content), previous.coordinate.version
+        wider = escalations(previous.content, artifact.content)
         text = f"Adds the {artifact.kind.label} {name}, with {counted(len(changes), 'change')}:"
         self.packet.what_changed.append(
             Item("new-version", text, path, None, old, name.version, change_lines(changes))
         )
-        asks = [
-            Item(
-                each.code,
-                f"{each.code.replace('-', ' ').capitalize()}, {each.place}:",
-                path,
-                None,
-                each.old,
-                each.new,
-            )
-            for each in wider
-        ]
+        asks = self.packet.what_needs_human_approval
+        for code, place, was, now in wider:
+            asks.append(Item(code, f"{code.replace('-', ' ').capitalize()}, {place}:", path, None, was, now))
         needed = bump_needed(changes, wider)
         if needed.size > bump_made(old, name.version):
             text = f"The version should take a {SIZES[needed.size]} step, since {needed.reason}:"
             asks.append(Item("bump-too-small", text, path, None, old, name.version))
-        self.packet.what_needs_human_approval.extend(asks)
 
     def _vouch(self, artifact: Accepted) -> None:
         name = artifact.coordinate
@@ -154,9 +149,9 @@ class ArtifactReview:
         ):
             self.packet.what_is_unverified.append(Item("claims", f"{name} only claims: {', '.join(claims)}."))
 
-    def _check_names(self, artifact: Accepted, versions: list[Coordinate]) -> Iterator[Item]:
+    def _check_names(self, artifact: Accepted) -> Iterator[Item]:
         name = artifact.coordinate
-        if any(self.holdings.published(artifact.kind, name.publisher, name.id)) or name != versions[-1]:
+        if any(self.holdings.published(artifact.kind, name.publisher, name.id)):
             return
         owner = self.signers.owner_of(name.publisher)
         others = {
@@ -205,6 +200,20 @@ class ArtifactReview:
                 old="active",
                 new=f"withdrawn: {self.holdings.statuses[each]['reason']}",
             )
+
+
+def _summary(artifact: Accepted) -> list[str]:
+    return [f"+ {power.place}: {power.value}" for power in powers_of(artifact.content)]
+
+
+def _skill_text(artifact: Accepted) -> list[str]:
+    """With all else that a model will read: knowledge and memory."""
+    if artifact.kind is not CARTRIDGE:
+        return []
+    changes = diff({}, outline(artifact.content))
+    return change_lines(
+        [each for each in changes if each.noun == "memory" or each.name.startswith(_PROSE_FOLDERS)]
+    )
 
 
 def _hidden_in(artifact: Accepted) -> Iterator[Finding]:

@@ -20,13 +20,16 @@ from acx.registry.review.holdings import Holdings, path_of
 from acx.registry.review.signers import Signers
 from acx.registry.review.snapshots import Edit, Snapshot
 from acx.registry.review.trial import index_findings
-from acx.registry.scan import INDEX, TEMPLATES
+from acx.registry.scan import TEMPLATES
 
 IMMUTABLE = Rule(
     "published-changed", "Put it back. Publish a new version, or withdraw this one with `acx status`."
 )
 
-_NEEDS_A_PERSON = {WAIVED.code, PLACEHOLDER.code}
+_NEEDS_A_PERSON = {WAIVED.code: ("refused by the scan", "waived"), PLACEHOLDER.code: (None, None)}
+_CI = "ci-edited", "A file that controls review or deployment"
+_TEMPLATE = "template-edited", "A template's file"
+_OTHER = "configuration-edited", "A file that is no artifact"
 
 
 def review_commits(base: str, head: str, prefix: str, prover: Prover, now: Instant) -> Packet:
@@ -43,16 +46,10 @@ def review_commits(base: str, head: str, prefix: str, prover: Prover, now: Insta
     if settings in edits:
         policy_in(edits[settings].new, settings, faults)
     for path in sorted(edits.keys() - {prefix + each for each in inside}):
-        code, noun = (
-            ("ci-edited", "A file that controls review or deployment")
-            if path.startswith(".github/")
-            else (
-                "configuration-edited",
-                "The configuration and policy" if path == settings else "A file outside the registry",
-            )
+        noun = "The configuration and policy" if path == settings else "A file outside the registry"
+        records.review_file(
+            *(_CI if path.startswith(".github/") else (_OTHER[0], noun)), path, edits[path], packet
         )
-        packet.what_needs_human_approval.append(records.describe_file(code, noun, path, edits[path]))
-        packet.what_changed.append(Item("file", "A file outside the registry changes.", path))
     packet.what_contradicts_prior_state.extend(map(Item.of, faults))
     return concluded(packet)
 
@@ -90,7 +87,7 @@ def review_edits(
     signers = Signers(holdings)
     if not failed.intersection(LEDGERS):
         records.review_key_events(holdings, signers, packet)
-        records.review_trust(holdings, prover, packet)
+        records.review_trust(holdings, signers, prover, packet)
         records.review_status(holdings, packet)
     artifacts = ArtifactReview(holdings, signers, policy, packet)
     for name in holdings.proposed:
@@ -149,29 +146,12 @@ def _review_files(edits: dict[str, Edit], packet: Packet) -> Iterator[Finding]:
         if kind_at(path):
             continue
         is_template = path.startswith(f"{TEMPLATES}/")
-        is_note = path.endswith(".md") and not is_template
-        if edit.new is not None and path != INDEX:
+        if edit.new is not None:
             yield from records.scan_text(path, edit.new, for_secrets=not is_template and path not in LEDGERS)
-        if path in LEDGERS or path == INDEX:
-            packet.what_changed.append(
-                Item(
-                    "file",
-                    "The index is built, and need not be committed."
-                    if path == INDEX
-                    else "A ledger changes.",
-                    path,
-                )
-            )
-        elif is_note:
-            packet.what_changed.append(records.describe_file("note-edited", "A note", path, edit))
+        if path in LEDGERS:
+            packet.what_changed.append(Item("file", "A ledger changes.", path))
         else:
-            code, noun = (
-                ("template-edited", "A template's file")
-                if is_template
-                else ("configuration-edited", "Another file")
-            )
-            packet.what_changed.append(Item("file", f"{noun} changes.", path))
-            packet.what_needs_human_approval.append(records.describe_file(code, noun, path, edit))
+            records.review_file(*(_TEMPLATE if is_template else _OTHER), path, edit, packet)
 
 
 def _sort_findings(findings: Iterable[Finding], edits: dict[str, Edit], packet: Packet) -> None:
@@ -180,9 +160,7 @@ def _sort_findings(findings: Iterable[Finding], edits: dict[str, Edit], packet: 
         if finding.severity == "error":
             packet.what_contradicts_prior_state.append(Item.of(finding))
         elif finding.file in edits and finding.code in _NEEDS_A_PERSON:
-            values = {"old": "refused by the scan", "new": "waived"} if finding.code == WAIVED.code else {}
-            packet.what_needs_human_approval.append(
-                Item.of(finding)._replace(old=values.get("old"), new=values.get("new"))
-            )
+            old, new = _NEEDS_A_PERSON[finding.code]
+            packet.what_needs_human_approval.append(Item.of(finding)._replace(old=old, new=new))
         elif finding.file in edits and finding.severity == "warning":
             packet.what_is_unverified.append(Item.of(finding))

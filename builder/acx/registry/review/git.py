@@ -10,6 +10,7 @@ from typing import IO, NamedTuple
 
 from acx.core import limits
 from acx.core.findings import LIMIT_EXCEEDED, Finding, RefusedError, Rule, quote
+from acx.core.kinds import kind_at
 from acx.registry.review.snapshots import Edit
 from acx.registry.scan import NOT_A_FILE
 
@@ -46,7 +47,10 @@ def commit_of(reference: str) -> str:
 
 def fork_point(base: str, head: str) -> str:
     """With several, each gives another diff, and none need be what a merge would do."""
-    first, *others = git("merge-base", "--all", base, head).decode().split()
+    try:
+        first, *others = git("merge-base", "--all", base, head).decode().split()
+    except RefusedError:
+        raise RefusedError(GIT_FAILED("The proposal and the base have no common ancestor here.")) from None
     if others:
         raise RefusedError(CONFLICT("The proposal and the base have more than one merge base."))
     return first
@@ -116,7 +120,15 @@ def changed_paths(old: str, new: str) -> dict[str, tuple[str, bool]]:
         git("diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", old, new)
     ).split("\0")[:-1]
     changes = ((path, summary.split()) for summary, path in zip(fields[::2], fields[1::2], strict=True))
-    return {path: (summary[4], summary[1] in _PLAIN_MODES) for path, summary in changes}
+    return {
+        path: (summary[4], summary[1] in _PLAIN_MODES)
+        for path, summary in changes
+        if not _is_chmod(*summary[:4])
+    }
+
+
+def _is_chmod(old_mode: str, new_mode: str, old_id: str, new_id: str) -> bool:
+    return old_id == new_id and {old_mode.lstrip(":"), new_mode} <= _PLAIN_MODES
 
 
 def read_edits(objects: Objects, base: str, head: str, prefix: str) -> tuple[dict[str, Edit], list[Finding]]:
@@ -138,9 +150,9 @@ def read_edits(objects: Objects, base: str, head: str, prefix: str) -> tuple[dic
             edits[path] = Edit(tip, b"(a submodule, or a file with a line break in its name)")
         elif tip == proposed:
             continue
-        elif tip == forked or forked is None or proposed is None:
+        elif tip == forked or kind_at(path.removeprefix(prefix)):
             edits[path] = Edit(tip, proposed)
-        elif tip is not None and (merged := _merge(tip, forked, proposed)) is not None:
+        elif tip and forked and proposed and (merged := _merge(tip, forked, proposed)) is not None:
             edits[path] = Edit(tip, merged)
         else:
             findings.append(CONFLICT("The base has changed the same part of this file.", file=path))

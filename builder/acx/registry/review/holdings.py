@@ -11,6 +11,7 @@ from acx.core.kinds import KINDS, Kind, kind_at
 from acx.core.shapes import check_shape
 from acx.core.trust import TrustRegistry
 from acx.core.verify import Accepted, Expected, Verdict, verify
+from acx.registry.key_ledger import is_under
 from acx.registry.ledgers import Ledgers, read_ledgers
 from acx.registry.review.snapshots import Edit, Merged, Snapshot
 
@@ -35,9 +36,20 @@ class Holdings:
         self.verdict = lru_cache(maxsize=64)(self._verdict)
 
     @cached_property
+    def paths(self) -> list[str]:
+        return self.base.files_under("")
+
+    @cached_property
     def everything(self) -> list[Coordinate]:
-        """The base's coordinates. This lists the whole registry, so only a new name asks for it."""
-        return list(coordinates_of(self.base.files_under("")))
+        """The base's coordinates."""
+        return list(coordinates_of(self.paths))
+
+    def signed_by(self, keyid: str, under: str | None = None) -> Iterator[tuple[Coordinate, Verdict]]:
+        """This reads the whole base, or all of it that is `under` one publisher."""
+        for name in self.everything:
+            verdict = self.verdict(name) if under is None or is_under(name.publisher, under) else None
+            if verdict and (signer := verdict.examination.seal.signer) and signer.keyid == keyid:
+                yield name, verdict
 
     def _verdict(self, coordinate: Coordinate) -> Verdict | None:
         """Under the base's trust. None if there is no such file."""
@@ -67,9 +79,13 @@ class Holdings:
     def published(self, kind: Kind, publisher: str, artifact_id: str) -> Iterator[Coordinate]:
         """The versions that the base has."""
         folder = f"{kind.folder}/{publisher}/{artifact_id}/"
+        suffix, _, inner = kind.path_ending.partition("/")
         for name in self.base.names_in(folder):
-            version = name.removesuffix(kind.path_ending.partition("/")[0] or "/")
-            if version != name and version.isascii() and not check_shape("coordinate", {"version": version}):
+            version = name.removesuffix(suffix or "/")
+            is_version = (
+                version != name and version.isascii() and not check_shape("coordinate", {"version": version})
+            )
+            if is_version and (not inner or inner in self.base.names_in(folder + name)):
                 yield Coordinate(kind.name, publisher, artifact_id, version)
 
     def versions(self, coordinate: Coordinate) -> list[Coordinate]:

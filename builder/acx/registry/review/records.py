@@ -1,10 +1,13 @@
 """Review what is not an artifact: the three ledgers, templates, and the repository's other files."""
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 
 from acx.core.coordinates import Coordinate
-from acx.core.diff import changed_lines, file_text
+from acx.core.credentials import holds_private_key
+from acx.core.diff import changed_lines
+from acx.core.file_types import MAX_COMPARED_BYTES, file_text
 from acx.core.findings import Finding, JsonObject, RefusedError, Rule, capped, in_file
 from acx.core.hidden_text import find_hidden_text, find_hidden_values
 from acx.core.packet import Item, Packet
@@ -25,8 +28,6 @@ BAD_ROTATION = Rule(
 CROWDED_RECOVERY = Rule(
     "recovery-not-alone", "Propose the recovery by itself, and the rest once it is merged."
 )
-
-_MAX_DIFF_BYTES = 200_000
 
 
 def review_key_events(holdings: Holdings, signers: Signers, packet: Packet) -> None:
@@ -52,40 +53,55 @@ def review_key_events(holdings: Holdings, signers: Signers, packet: Packet) -> N
             text = f"{publisher} gets a new key WITHOUT the old key's consent. Ask its owner by another way."
             text += f" The reason given is {as_text(event['reason'])}:"
         elif kind == "revocation":
-            text, old, new = f"The key {old} of {publisher} is revoked:", "in use", event["reason"]
+            # The event's own word for whose key it is proves nothing.
+            owners = {name.publisher for name, _ in holdings.signed_by(event["keyid"])}
+            owners.update(
+                [entry["publisherId"]]
+                if (entry := holdings.before.proven.entries.get(event["keyid"]))
+                else ()
+            )
+            text = f"The key {old}, which signs for {', '.join(sorted(owners)) or 'nobody'}, is revoked:"
+            old, new = "in use", event["reason"]
         else:
             text, old, new = f"A key claims the name {publisher}:", None, old
         packet.what_needs_human_approval.append(Item(f"key-{kind}", text, KEY_LEDGER, None, old, new))
     packet.what_contradicts_prior_state.extend(map(Item.of, in_file(KEY_LEDGER, faults)))
 
 
-def review_trust(holdings: Holdings, prover: Prover, packet: Packet) -> None:
+def review_trust(holdings: Holdings, signers: Signers, prover: Prover, packet: Packet) -> None:
     before, after = holdings.before.proven.entries, holdings.after.proven.entries
-    for keyid in dict.fromkeys([*after, *before]):
+    added = holdings.after.keys.events[len(holdings.before.keys.events) :]
+    claiming = {event["keyid"] for event in added if event["type"] == "claim"}
+    for keyid in {**after, **before}:
         old, new = before.get(keyid, {}), after.get(keyid, {})
         changed = [
-            name
-            for name in new | old
-            if old.get(name) != new.get(name) and name not in {"keyid", "publicKeyPem"}
+            name for name in new | old if old.get(name, ...) != new.get(name, ...) and name != "publicKeyPem"
         ]
-        if not changed:
-            continue
-        was, now = (
-            as_text({name: side[name] for name in changed if name in side}) if side else None
-            for side in (old, new)
-        )
-        packet.what_needs_human_approval.append(
-            Item("trust-edited", f"The entry of {keyid} changes:", TRUST_FILE, None, was, now)
-        )
+        if changed:
+            was, now = (
+                as_text({name: side[name] for name in changed if name in side}) if side else None
+                for side in (old, new)
+            )
+            packet.what_needs_human_approval.append(
+                Item("trust-edited", f"The entry of {keyid} changes:", TRUST_FILE, None, was, now)
+            )
         # Moving a proof to another name, or giving it longer to live, is a new proof.
-        if new.get("namespaceProof") and {"namespaceProof", "publisherId", "notAfter"}.intersection(changed):
-            try:
+        if not new or not (
+            keyid in claiming or {"namespaceProof", "publisherId", "notAfter"}.intersection(changed)
+        ):
+            continue
+        try:
+            if new["namespaceProof"]:
                 _check_proof(holdings, prover, new)
                 packet.what_is_true.append(
                     Item("proof", f"The proof of {new['publisherId']} for {keyid} checks out now.")
                 )
-            except RefusedError as error:
-                packet.what_contradicts_prior_state.extend(map(Item.of, in_file(TRUST_FILE, error.findings)))
+            elif not new.get("revocationReason") and (
+                objection := signers.objection(new["publisherId"], keyid)
+            ):
+                raise RefusedError(UNPROVEN(f"The entry of {keyid} has no proof, and {objection}."))
+        except RefusedError as error:
+            packet.what_contradicts_prior_state.extend(map(Item.of, in_file(TRUST_FILE, error.findings)))
 
 
 def _check_proof(holdings: Holdings, prover: Prover, entry: JsonObject) -> None:
@@ -122,16 +138,20 @@ def review_status(holdings: Holdings, packet: Packet) -> None:
             )
 
 
-def describe_file(code: str, noun: str, path: str, edit: Edit) -> Item:
+def review_file(code: str, noun: str, path: str, edit: Edit, packet: Packet) -> None:
     old, new = (None if side is None else counted(len(side), "byte") for side in edit)
-    texts = [file_text(side or b"") if len(side or b"") <= _MAX_DIFF_BYTES else None for side in edit]
-    lines = (
-        ["@@ binary, or too large to show"]
-        if texts[0] is None or texts[1] is None
-        else changed_lines(texts[0], texts[1])
-    )
+    texts = [
+        file_text(path, side or b"") if len(side or b"") <= MAX_COMPARED_BYTES else None for side in edit
+    ]
+    lines = ["@@ binary, or too large to show"]
+    if texts[0] is not None and texts[1] is not None:
+        lines = changed_lines(texts[0], texts[1])
+    # Each line is redacted alone, and a key's body says nothing of what it is.
+    if any(holds_private_key(side or b"") for side in edit):
+        lines = [line[:1] + re.sub("[A-Za-z0-9+/=]{16,}", "[hidden]", line[1:]) for line in lines]
     verb = "added" if edit.old is None else "removed" if edit.new is None else "edited"
-    return Item(code, f"{noun} is {verb}:", path, None, old, new, lines)
+    packet.what_changed.append(Item("file", f"{noun} is {verb}.", path))
+    packet.what_needs_human_approval.append(Item(code, f"{noun} is {verb}:", path, None, old, new, lines))
 
 
 def scan_text(path: str, data: bytes, *, for_secrets: bool) -> list[Finding]:
@@ -139,7 +159,7 @@ def scan_text(path: str, data: bytes, *, for_secrets: bool) -> list[Finding]:
 
 
 def _scan(path: str, data: bytes, *, for_secrets: bool) -> Iterator[Finding]:
-    text = file_text(data) or ""
+    text = file_text(path, data) or ""
     yield from SecretScan().text(text) if for_secrets else ()
     yield from find_hidden_text(text.removeprefix("\ufeff"))
     # JSON can spell a hidden character as an escape.

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from acx.core.coordinates import Coordinate
 from acx.core.findings import JsonObject
-from acx.registry.key_ledger import is_under
+from acx.registry.key_ledger import KeyLedger, is_under
 from acx.registry.review.holdings import Holdings, path_of
 
 
@@ -41,40 +41,43 @@ class Signers:
         owner = self.owner_of(publisher)
         if owner is None:
             return None
-        return self._objection_in(self._events_of(owner), owner, keyid, near)
+        return self._objection_in(self._events, owner, keyid, near)
 
     def some_key_of(self, publisher: str, near: Coordinate | None = None) -> str | None:
         """One key that may sign, for a report to set beside one that may not."""
-        owner = self.owner_of(publisher) or publisher
-        named = [event["to"] for event in reversed(self._events_of(owner)) if "to" in event]
-        candidates = (
-            keyid for keys in (named, self._listed(owner), self._signers_of(owner, near)) for keyid in keys
-        )
-        return next((keyid for keyid in candidates if not self.objection(publisher, keyid, near)), None)
+        keys = self._keys_of(self.owner_of(publisher) or publisher, near)
+        return next((keyid for keyid in keys if not self.objection(publisher, keyid, near)), None)
 
-    def _events_of(self, owner: str) -> list[JsonObject]:
-        return [event for event in self._events if is_under(owner, event["publisherId"])]
+    def _keys_of(self, owner: str, near: Coordinate | None) -> Iterator[str]:
+        """Any that may have signed for it, now or before."""
+        yield from (event["to"] for event in reversed(_about(owner, self._events)) if "to" in event)
+        yield from self._listed(owner)
+        yield from self._signers_of(owner, near)
 
     def _objection_in(
         self, events: list[JsonObject], owner: str, keyid: str, near: Coordinate | None
     ) -> str | None:
-        """The newest event that speaks of the key decides."""
+        """The newest event that speaks of the key decides.
+
+        An event of a name above this one reaches only the keys that the two names share.
+        """
+        events = _about(owner, events)
+
+        def is_shared(key: str) -> bool:
+            names = (owner, event["publisherId"])
+            return not any(self._objection_in(events[:position], name, key, near) for name in names)
+
         for position, event in reversed(list(enumerate(events))):
-            is_own = event["publisherId"] == owner
-            if event["type"] == "rotation" and event["keyid"] == keyid:
+            kind, is_own = event["type"], event["publisherId"] == owner
+            if kind == "rotation" and event["keyid"] == keyid:
                 return "it has been replaced by a rotation"
-            if event["type"] == "recovery" and is_own:
-                return None if event["to"] == keyid else "a recovery has replaced it"
-            # A name above this one hands on only what its old key could already sign.
-            if event["type"] == "rotation" and event["to"] == keyid:
-                if is_own or not self._objection_in(events[:position], owner, event["keyid"], near):
+            if event.get("to") == keyid:
+                old_keys = [event["keyid"]] if kind == "rotation" else self._keys_of(owner, near)
+                if is_own or any(map(is_shared, old_keys)):
                     return None
-            elif (
-                event["type"] == "claim"
-                and is_own
-                and event["keyid"] == keyid
-                and keyid in self._listed(owner)
-            ):
+            elif kind == "recovery" and (is_own or is_shared(keyid)):
+                return "a recovery has replaced it"
+            elif is_own and keyid in self._listed(owner) and _is_first_claim(events, position, keyid):
                 return None
         if (owner, keyid) not in self._published:
             self._published[owner, keyid] = keyid in self._listed(owner) or keyid in self._signers_of(
@@ -102,3 +105,13 @@ class Signers:
                 and (signer := verdict.examination.seal.signer)
             ):
                 yield signer.keyid
+
+
+def _about(owner: str, events: list[JsonObject]) -> list[JsonObject]:
+    return KeyLedger(events).about(owner)
+
+
+def _is_first_claim(events: list[JsonObject], position: int, keyid: str) -> bool:
+    """Anyone can copy a claim, and a later one must not revive a key that was replaced."""
+    claims = (at for at, event in enumerate(events) if event["type"] == "claim" and event["keyid"] == keyid)
+    return next(claims, None) == position

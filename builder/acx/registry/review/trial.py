@@ -1,5 +1,6 @@
 """Ask the real indexer about a proposal, on a registry that holds only what the answer depends on."""
 
+import re
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,6 +10,7 @@ from acx.core.findings import Finding, JsonObject, RefusedError
 from acx.core.kinds import AGENT_GRAPH
 from acx.core.paths import UNSAFE_PATH, find_collisions, is_installable
 from acx.files import file_error
+from acx.registry.addresses import address_of, stem_of
 from acx.registry.catalog import load_catalog
 from acx.registry.dependencies import pinned_workflows
 from acx.registry.ledgers import LEDGERS
@@ -59,12 +61,21 @@ def _needed(holdings: Holdings, added: list[str], cited: set[Coordinate]) -> lis
     if holdings.before.trust.entries != holdings.after.trust.entries:
         return holdings.merged.files_under("")
     paths = {*added, *LEDGERS, *map(path_of, cited)}
+    paths.update(_same_addresses(holdings))
     for template in {path.split("/")[1] for path in holdings.edits if path.startswith(f"{TEMPLATES}/")}:
         paths.update(holdings.merged.files_under(f"{TEMPLATES}/{template}/"))
     for graph in [each for each in coordinates_of(paths) if each.kind == AGENT_GRAPH.name]:
         if (verdict := holdings.verdict(graph)) and verdict.examination.card:
             paths.update(path_of(pinned) for _, _, pinned in pinned_workflows(verdict.examination.card))
     return sorted(paths)
+
+
+def _same_addresses(holdings: Holdings) -> Iterator[str]:
+    """Of the base's paths, only those that could share a proposed page are parsed."""
+    addresses = set(map(address_of, holdings.proposed))
+    if stems := "|".join({re.escape(f"/{stem_of(each.id)}") for each in holdings.proposed}):
+        namesakes = coordinates_of(filter(re.compile(stems).search, holdings.paths))
+        yield from (path_of(each) for each in namesakes if address_of(each) in addresses)
 
 
 def _collisions(holdings: Holdings, added: list[str]) -> Iterator[Finding]:

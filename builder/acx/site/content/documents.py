@@ -11,6 +11,7 @@ from acx.diagram.layers import TooLargeError
 from acx.diagram.model import Diagram
 from acx.diagram.svg import Drawing, draw
 from acx.diagram.workflow import steps_of, workflow_diagram
+from acx.registry.addresses import address_of
 from acx.site import urls
 from acx.site.content.body import Body, Page
 
@@ -49,8 +50,7 @@ def _pinned_pages(page: Page, graph: JsonObject) -> dict[str, str]:
     for loop in graph.get("loops", ()):
         if "workflowRef" in loop:
             pin = Coordinate.from_json(loop["workflowRef"] | {"artifactType": WORKFLOW.name})
-            target = urls.detail_path(WORKFLOW.name, pin.id, WORKFLOW.registry_path(pin))
-            pages[loop["id"]] = urls.root_from(page.path) + target
+            pages[loop["id"]] = urls.root_from(page.path) + address_of(pin)
     return pages
 
 

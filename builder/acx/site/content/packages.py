@@ -12,8 +12,8 @@ from acx.core import limits
 from acx.core.cartridge.claims import describe_claims
 from acx.core.cartridge.package import HARNESS, LOOP_POLICY, Package
 from acx.core.cartridge.skills import SkillFile
-from acx.core.diff import file_text
-from acx.core.powers import is_script, pinned_cartridges
+from acx.core.file_types import file_text, is_script
+from acx.core.powers import pinned_cartridges
 from acx.registry.templates import Template
 from acx.site.content.body import Body, Page
 from acx.site.content.code import Highlighter
@@ -88,7 +88,7 @@ def _list_files(
         if file.size > _READABLE_BYTES:
             continue
         data = files[file.name].data
-        text = data.decode(errors="backslashreplace") if file.is_script else file_text(data)
+        text = data.decode(errors="backslashreplace") if file.is_script else file_text(file.name, data)
         if text is None:
             continue
         language = "" if file.name in plain else file.name.rpartition(".")[2]

@@ -1,0 +1,35 @@
+"""What a skill's file is to a reader: text or binary, and inert or something that a host may run."""
+
+import re
+
+MAX_COMPARED_BYTES = 200_000
+"""A larger file is compared by its digest."""
+
+_SCRIPT = r"/scripts/|\.(py|sh|bash|zsh|[mc]?[jt]s|rb|pl|lua|ps1|bat|cmd|php)$"
+_PROSE = r"\.(md|txt|rst)$"
+_DATA = r"\.(jsonl?|ya?ml|csv|xml|xsd|css|png|jpe?g|gif|webp|svg|pdf|[ot]tf|woff2?)$|/licen[cs]e$"
+# A host reads these as its own settings, or as a skill inside the skill.
+_HOST_FILE = r"/\.|/(hooks|settings[^/]*|package)\.json$|^rom/skills/[^/]+/.+/skill\.md$"
+
+
+def is_script(name: str, data: bytes) -> bool:
+    return data.startswith(b"#!") or _matches(_SCRIPT, name)
+
+
+def is_inert(name: str, data: bytes) -> bool:
+    """Plain data, or prose that a diff shows. Anything else may run, or may say what nobody read."""
+    is_plain = _matches(_DATA, name) or (_matches(_PROSE, name) and len(data) <= MAX_COMPARED_BYTES)
+    return is_plain and not is_script(name, data) and not _matches(_HOST_FILE, name)
+
+
+def file_text(name: str, data: bytes) -> str | None:
+    """None if it is binary. Stray bytes must not be a way to keep prose or a script from readers."""
+    sample = data[:65_536].decode(errors="replace")
+    is_binary = sample.count("\0") + sample.count("\ufffd") > len(sample) / 4
+    if is_binary and not _matches(_PROSE, name) and not is_script(name, data):
+        return None
+    return data.decode(errors="backslashreplace")
+
+
+def _matches(pattern: str, name: str) -> bool:
+    return bool(re.search(pattern, name.lower()))
