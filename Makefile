@@ -3,12 +3,13 @@ PYTHON ?= $(shell for python in python3.14 python3 python3.13 python3.12 python3
 	$$python -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && echo $$python && break; done)
 REGISTRY ?= registry
 OUT ?= dist/exchange
+RUNS ?= 3
 VENV ?= .venv
 BIN := $(VENV)/bin
 BIOME := tests/browser/node_modules/.bin/biome
 PIP := $(BIN)/python -m pip --quiet --disable-pip-version-check
 
-.PHONY: exchange test lint docs lock
+.PHONY: exchange test lint docs lock bench
 
 exchange: $(VENV)/.runtime
 	$(BIN)/acx build --registry "$(REGISTRY)" --out "$(OUT)" $(if $(SITE_URL),--site-url "$(SITE_URL)")
@@ -25,6 +26,10 @@ lint: $(VENV)/.dev $(BIOME)
 
 docs: $(VENV)/.runtime
 	$(BIN)/python docs/generate.py
+
+bench: $(VENV)/.runtime
+	$(if $(UPSTREAM),,$(error Set UPSTREAM to a checkout of the reference implementation))
+	$(BIN)/python benchmarks/compare.py "$(UPSTREAM)" "$(REGISTRY)" $(RUNS)
 
 # Needs uv. Locks hold versions and hashes only, so they work behind any mirror.
 LOCK := uv pip compile --quiet --universal --python-version 3.11 --generate-hashes --no-header --no-annotate
