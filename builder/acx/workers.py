@@ -2,6 +2,7 @@
 
 import os
 import signal
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple, TypeVar, cast
@@ -34,15 +35,13 @@ class Workers(NamedTuple):
 
     @contextmanager
     def aside(self, work: Callable[[Job], Result], job: Job) -> Iterator[Callable[[], Result]]:
-        """Start one job now, if there is a core for it. Yields a function that waits for its result."""
-        if (self.processes or usable_cores()) < 2:
+        """Start one job now, if a fork has a core for it. Yields a function that waits for its result."""
+        if (self.processes or usable_cores()) < 2 or _context().get_start_method() != "fork":
             yield lambda: work(job)
             return
-        import multiprocessing
-
         # No pool: its threads would be running when this process forks again.
-        answers, answer = multiprocessing.Pipe(duplex=False)
-        process = multiprocessing.Process(target=_send_result, args=(work, job, answer))
+        answers, answer = _context().Pipe(duplex=False)
+        process = _context().Process(target=_send_result, args=(work, job, answer))
         process.start()
         answer.close()
 
@@ -60,6 +59,15 @@ class Workers(NamedTuple):
             answers.close()
 
 
+def _context() -> Any:
+    """A fork imports and copies nothing. It is safe on Linux, while there is one thread."""
+    import multiprocessing
+    import threading
+
+    is_safe = sys.platform == "linux" and threading.active_count() == 1
+    return multiprocessing.get_context("fork" if is_safe else "spawn")
+
+
 def _spread(work: Callable[[Job], Result], jobs: Sequence[Job], workers: int) -> Iterator[Result]:
     workers = min(workers, len(jobs) // _JOBS_PER_WORKER)
     if workers < 2:
@@ -67,7 +75,7 @@ def _spread(work: Callable[[Job], Result], jobs: Sequence[Job], workers: int) ->
         return
     from concurrent.futures import ProcessPoolExecutor
 
-    pool = ProcessPoolExecutor(workers, initializer=_start_worker, initargs=(work,))
+    pool = ProcessPoolExecutor(workers, _context(), initializer=_start_worker, initargs=(work,))
     try:
         yield from pool.map(_do_work, jobs, chunksize=min(100, len(jobs) // (workers * 8) + 1))
     finally:

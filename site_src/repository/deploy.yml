@@ -44,12 +44,20 @@ jobs:
             git fetch --quiet --no-tags --depth 1 origin "$deployed"
             acx review --immutability-only --base "$deployed" | tee -a "$GITHUB_STEP_SUMMARY"
           fi
+      # A rebuild reuses the last site's unchanged pages, once it has checked their digests.
+      - uses: actions/cache@55cc8345863c7cc4c66a329aec7e433d2d1c52a9 # v6.1.0
+        with:
+          path: |
+            ~/.cache/acx
+            dist/exchange
+          key: acx-${{ github.run_id }}
+          restore-keys: acx-
       - name: Verify every artifact, and build
         env:
           GH_TOKEN: ${{ github.token }}
         run: |
           address=$(gh api "repos/$GITHUB_REPOSITORY/pages" --jq .html_url)
-          GH_TOKEN='' acx build --site-url "$address"
+          GH_TOKEN='' acx build --force --site-url "$address"
       - uses: actions/upload-pages-artifact@fc324d3547104276b827a68afc52ff2a11cc49c9 # v5.0.0
         with:
           path: dist/exchange

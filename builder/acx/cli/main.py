@@ -88,8 +88,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
-    # Commands build large trees of plain data with no cycles; frequent collection only slows them.
-    gc.set_threshold(100_000)
+    # What lives long is plain data with no cycles, so only young objects are worth collecting.
+    gc.set_threshold(5000, 100, 1000)
     try:
         code = _dispatch(list(sys.argv[1:] if arguments is None else arguments))
         sys.stdout.flush()

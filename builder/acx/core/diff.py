@@ -72,15 +72,19 @@ def outline(content: "JsonObject | Package") -> Outline:
 def diff(old: Outline, new: Outline) -> list[Change]:
     changes = []
     for part in new | old:
-        before, after = old.get(part, {}), new.get(part, {})
-        sides = ((name, _side(before, name), _side(after, name)) for name in after | before)
-        fields = [FieldChange(name, was, now) for name, was, now in sides if _differ(was, now)]
         if part not in old:
-            changes.append(Change("added", *part, fields))
+            changes.append(
+                Change("added", *part, [FieldChange(name, None, [now]) for name, now in new[part].items()])
+            )
         elif part not in new:
-            changes.append(Change("removed", *part, fields))
-        elif fields:
-            changes.append(Change("changed", *part, fields))
+            changes.append(
+                Change("removed", *part, [FieldChange(name, [was], None) for name, was in old[part].items()])
+            )
+        elif _differ([before := old[part]], [after := new[part]]):
+            sides = ((name, _side(before, name), _side(after, name)) for name in after | before)
+            changes.append(
+                Change("changed", *part, [FieldChange(*side) for side in sides if _differ(*side[1:])])
+            )
     return changes
 
 

@@ -36,9 +36,9 @@ def _show(change: Change) -> ShownChange:
 
 def _pieces(change: Change, field: FieldChange) -> list[Piece]:
     """Where most words stay, only those that changed are marked."""
-    old, new = (_in_words(change, field.name, side) for side in (field.old, field.new))
-    if change.action == "added":
-        return [("", new)]
+    old, new = _in_words(change, field.name, field.old), _in_words(change, field.name, field.new)
+    if not old or not new:
+        return [("del", old) if old else ("" if change.action == "added" else "ins", new)]
     before, after = old.split(" "), new.split(" ")
     kept = len(set(before) & set(after))
     if old == new or not max(len(before), len(after)) <= min(2 * kept, _MAX_WORDS):
@@ -54,7 +54,7 @@ def _in_words(change: Change, name: str, side: list[Any] | None) -> str:
     if side is None:
         return ""
     [value] = side
-    if (change.noun, name) == ("edge", "when"):
+    if name == "when" and change.noun == "edge":
         return condition_in_words(value)
     if value and isinstance(value, list) and all(isinstance(item, str) for item in value):
         return " · ".join(value)

@@ -11,6 +11,7 @@ COMPARISONS |= {"le": "is at most", "ge": "is at least", "in": "is one of"}
 # "Not below" differs from "at least" when the variable is missing, so a negation keeps its "not".
 _OPPOSITES = {"eq": "is not", "ne": "is", "lt": "is not below", "gt": "is not above", "in": "is not one of"}
 _UNITS = (("day", 86_400_000), ("hour", 3_600_000), ("minute", 60_000), ("second", 1_000))
+_ENCODER = json.JSONEncoder(ensure_ascii=False)
 
 
 def counted(count: float, noun: str) -> str:
@@ -34,7 +35,7 @@ def duration(milliseconds: int) -> str:
 
 
 def as_text(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False)
+    return _ENCODER.encode(value)
 
 
 def condition_in_words(condition: Any) -> str:

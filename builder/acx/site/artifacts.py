@@ -46,7 +46,7 @@ class ArtifactStage(NamedTuple):
         coordinate = summary.coordinate
         page = Page(self.renderer, address_of(coordinate), summary.card.about)
         body = BODIES[coordinate.kind](page, content)
-        download = self.renderer.staging.write(urls.download_path(summary.path), data)
+        download = self.renderer.staging.write(urls.download_path(summary.path), data, summary.file_digest)
         credits = content if isinstance(content, dict) else summary.card.details
         note = credits.get("lineage", {}).get("note")
         skills = (

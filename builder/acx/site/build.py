@@ -30,7 +30,7 @@ from acx.site.feeds import write_feeds
 from acx.site.lists import Card, newest_first, write_lists
 from acx.site.manifest import write_inventories
 from acx.site.output import MANIFEST, built_files_in, publish, refuse_overlap, staging_in
-from acx.site.rendering import Renderer
+from acx.site.rendering import Renderer, forget_templates
 from acx.site.search import search_files
 from acx.site.series import Series, Version, link_catalog, series_of
 from acx.site.series_pages import SeriesStage, Written
@@ -58,6 +58,8 @@ def build_site(
     use_cache: bool,
 ) -> Catalog:
     refuse_overlap(out, registry)
+    if settings.templates:
+        forget_templates()
     with staging_in(out) as staging, ExitStack() as stack:
         present: Callable[[], dict[str, str]] = dict
         if use_cache and (out / MANIFEST).exists():
@@ -77,13 +79,14 @@ def build_site(
         stale = [series for series in every_series if series.page not in kept]
         results = zip(stale, workers.map("Writing pages", pages.write, stale), strict=True)
         written = kept | {series.page: result for series, result in results}
+        if cache:
+            remembered = Remembered.of(catalog.admissions, pages, every_series, written)
+            stack.callback(stack.enter_context(workers.aside(cache.save, remembered)))
         files = staging.write_all([*assets.values(), *_trust_files(catalog.ledgers)])
         files = _write_rest(renderer, catalog, bundle, offers, every_series, written, files)
         publish(
             staging, files, {file.path for each in kept.values() for file in each.files}, out, force=force
         )
-        if cache:
-            cache.save(Remembered.of(catalog.admissions, pages, every_series, written))
     return catalog._replace(warnings=catalog.warnings + offers.findings + _check_size(files, out))
 
 

@@ -36,7 +36,10 @@ def write_inventories(
         "exchangeIndexDigest": index_file.digest,
         "artifactCount": len(artifacts),
         "artifacts": artifacts,
-        "files": [file._asdict() for file in sorted([*files, index_file])],
+        "files": [
+            {"path": path, "bytes": size, "digest": digest}
+            for path, size, digest in sorted([*files, index_file])
+        ],
     }
     return [index_file, staging.write(MANIFEST, encode_json(manifest, compact=True))]
 

@@ -1,4 +1,4 @@
-"""Jinja, set up so that publishers' text stays text: escaped, and with invisible characters shown."""
+"""Render the built-in templates, or an operator's."""
 
 import shlex
 import traceback
@@ -10,9 +10,9 @@ import jinja2
 
 from acx.core import wording
 from acx.core.findings import RefusedError, Rule
-from acx.core.invisible import reveal
 from acx.core.verify import TRUST_MEANINGS
 from acx.site import urls
+from acx.site.escaping import Environment
 from acx.site.settings import Settings
 from acx.site.staging import SiteFile, Staging
 
@@ -58,10 +58,9 @@ class _Optional(jinja2.Undefined):
     __str__ = jinja2.StrictUndefined.__str__
 
 
-class _Environment(jinja2.Environment):
-    def getattr(self, obj: Any, attribute: str) -> Any:
-        """Members first: documents are dicts, and one may well have a member called `items`."""
-        return obj[attribute] if type(obj) is dict and attribute in obj else super().getattr(obj, attribute)
+def forget_templates() -> None:
+    """An operator's may have changed since the last build in this process."""
+    _environment.cache_clear()
 
 
 @lru_cache(maxsize=1)
@@ -70,10 +69,9 @@ def _environment(overrides: Path | None) -> jinja2.Environment:
         [jinja2.PackageLoader(name) for name in ("acx.site_src", "acx.studio_src")]
     )
     loaders = [jinja2.FileSystemLoader(overrides, encoding="utf-8-sig")] if overrides else []
-    environment = _Environment(
+    environment = Environment(
         loader=jinja2.ChoiceLoader([*loaders, built_in, jinja2.PrefixLoader({"default": built_in})]),
         autoescape=True,
-        finalize=lambda value: reveal(value) if type(value) is str else value,
         undefined=_Optional,
         trim_blocks=True,
         lstrip_blocks=True,

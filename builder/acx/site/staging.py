@@ -29,13 +29,13 @@ class Staging(NamedTuple):
     def site(self) -> str:
         return f"{self.folder}/site"
 
-    def write(self, path: str, data: bytes) -> SiteFile:
+    def write(self, path: str, data: bytes, digest: str = "") -> SiteFile:
         target = f"{self.site}/{path}"
-        os.makedirs(os.path.dirname(target), exist_ok=True)
+        _make_folder(target.rpartition("/")[0])
         # Two things that claim one address are a fault, and must not pass as one of them.
         with open(target, "xb") as file:
             file.write(data)
-        return SiteFile(path, len(data), digest_of(data))
+        return SiteFile(path, len(data), digest or digest_of(data))
 
     def write_all(self, files: Iterable[tuple[str, bytes]]) -> list[SiteFile]:
         return [self.write(path, data) for path, data in files]
@@ -53,6 +53,16 @@ class Staging(NamedTuple):
             ticket = Ticket(spool.name, spool.tell())
             pickle.dump(value, spool, pickle.HIGHEST_PROTOCOL)
         return ticket
+
+
+def _make_folder(folder: str) -> None:
+    """One system call, unless its parent is missing too."""
+    try:
+        os.mkdir(folder)
+    except FileExistsError:
+        pass
+    except FileNotFoundError:
+        os.makedirs(folder, exist_ok=True)
 
 
 def redeem(ticket: Ticket) -> Any:

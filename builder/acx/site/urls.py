@@ -1,6 +1,7 @@
 """Where things live in a site. Paths are relative to its root, and a page's path ends in a slash."""
 
 import re
+from functools import lru_cache
 from urllib.parse import quote, urlsplit
 
 from acx.core.formats import is_uri
@@ -20,6 +21,7 @@ SKILLS_INDEX = ".well-known/agent-skills/index.json"
 MARKETPLACE = ".claude-plugin/marketplace.json"
 STUDIO = "studio/"
 ALL, PUBLISHERS, TAGS = "all/", "publishers/", "tags/"
+_NEEDS_QUOTING = re.compile("[^A-Za-z0-9/._~-]").search
 
 
 def series_path(kind: str, publisher: str, artifact_id: str) -> str:
@@ -43,6 +45,7 @@ def page_of(path: str, number: int) -> str:
     return path if number == 1 else f"{path}page~{number}/"
 
 
+@lru_cache(maxsize=4096)
 def _segment(name: str) -> str:
     """One folder name that no other name, page or device has. No name holds a tilde of its own."""
     name = name.replace("/", "~")
@@ -64,7 +67,7 @@ def root_from(path: str) -> str:
 
 def href(path: str) -> str:
     """Escape a path for a link. Some hosts would read the plus of `1.0.0+a` as a space."""
-    return quote(path)
+    return quote(path) if _NEEDS_QUOTING(path) else path
 
 
 def is_web_address(url: str) -> bool:
