@@ -28,8 +28,9 @@ EDIT_TIME = """async (number) => {
     const [canvas, workbench] = ["#canvas", "#workbench"].map((each) => document.querySelector(each));
     const [before, start] = [canvas.firstChild, performance.now()];
     input.value = `renamed-${number}`;
-    input.dispatchEvent(new Event("change"));
-    await new Promise((done) => {
+    for (const name of ["input", "change"]) input.dispatchEvent(new Event(name));
+    await new Promise((done, fail) => {
+        setTimeout(() => fail(new Error("the edit was not made")), 30000);
         const observer = new MutationObserver(() => workbench.ariaBusy === "false" && done());
         observer.observe(workbench, { attributes: true });
     });

@@ -207,6 +207,12 @@ def test_check_writes_nothing_and_ignores_line_endings(acx, registry, index):
     assert acx("index", "--check").code == 1
 
 
+def test_what_a_cartridge_does_not_state_is_left_out_as_in_the_reference(acx, registry):
+    acx("index")
+    [row] = json.loads((registry / "index.json").read_bytes())["cartridges"]
+    assert not row.keys() & {"role", "provider", "model"}
+
+
 def test_our_own_registry_builds_without_a_warning(acx):
     result = acx(
         "build", "--registry", PROJECT / "registry", "--site-url", "https://example.org/", "--json"

@@ -12,6 +12,7 @@ _CARTRIDGE_MEMBERS = (
     "id slug path name publisher role provider model version description license authors tags homepage trust "
     "trustStatus specClean romHash digest bytes capabilities level levelClaim registryStatus latest"
 )
+_ONLY_IF_STATED = {"role", "provider", "model"}
 
 
 def build_index(catalog: Catalog) -> JsonObject:
@@ -49,7 +50,10 @@ def _artifact_row(catalog: Catalog, kind: Kind, entry: Entry, *, is_latest: bool
         "latest": is_latest,
     }
     if kind is CARTRIDGE:
-        return dict.fromkeys(_CARTRIDGE_MEMBERS.split()) | row
+        row = dict.fromkeys(_CARTRIDGE_MEMBERS.split()) | row
+        return {
+            name: value for name, value in row.items() if value is not None or name not in _ONLY_IF_STATED
+        }
     if kind is AGENT_GRAPH:
         # A catalog exists only if every pin resolved.
         row["dependencies"] = [
