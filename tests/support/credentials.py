@@ -17,6 +17,7 @@ CREDENTIALS = [
     f"npm_{NOISE}",
     f"eyJ{NOISE}.eyJ{NOISE}.{NOISE}",
     "postgres://app:s3cr3t-Pw@db.example.org/app",
+    "curl -sS -u app:s3cr3t-Pw https://example.org",
     "redis://:s3cr3t-Pw@cache",
     "DB_PASSWORD=correcthorse",
     "İİİ password\t= 'swordfish'",

@@ -37,12 +37,15 @@ _URL_CREDENTIAL = (
     r"""://(?:(?P<user>[^/\s:@"']{0,256}+):(?!\d+[/?#])(?P<password>[^\s@"']{1,256}+)|(?P<token>\w{20,256}+))"""
     r"@(?!sha256:)"
 )
+_CURL_USER = r"""\s(?:-u|--user)[ =]?["']?[^\s:"']{1,256}+:([^\s"'`]{8,256})"""
 
 
 def find_credentials(text: str) -> list[Credential]:
     """Return the credentials in `text`, in order and without overlaps."""
     folded = _fold(text)
-    candidates = chain(_known_shapes(text, folded), _in_urls(text), _assignments(text, folded))
+    candidates = chain(
+        _known_shapes(text, folded), _in_urls(text), _in_curl(text), _assignments(text, folded)
+    )
     found: list[Credential] = []
     for credential in sorted(candidates, key=lambda each: each.start):
         if not found or credential.start >= found[-1].end:
@@ -65,6 +68,7 @@ def may_hold_credentials(text: str) -> bool:
     return (
         any(map(folded.__contains__, _SHAPE_NEEDLES))
         or ("@" in text and "://" in text)
+        or "curl" in text
         or any(_at_secret_names(_NAME + "|(?i:bearer)", text, folded))
     )
 
@@ -110,6 +114,13 @@ def _in_urls(text: str) -> Iterator[Credential]:
                 yield Credential("url-password", *match.span("password"))
         elif looks_generated(match["token"]) or re.fullmatch("[0-9a-f]{32,}", match["token"]):
             yield Credential("url-password", *match.span("token"))
+
+
+def _in_curl(text: str) -> Iterator[Credential]:
+    """Manuals write words here, so only a mix of letters and digits counts."""
+    for match in re.finditer(_CURL_USER, text) if "curl" in text else ():
+        if re.search("[0-9]", match[1]) and re.search("[A-Za-z]", match[1]) and not is_placeholder(match[1]):
+            yield Credential("url-password", *match.span(1))
 
 
 def _assignments(text: str, folded: str) -> Iterator[Credential]:
