@@ -74,8 +74,12 @@ function choice(field, isInvalid, { session }) {
     setTimeout(() => (isBrowsing = false));
     if (event.key === "Enter" && finish()) event.preventDefault();
   };
-  const choose = ({ target }) =>
-    isBrowsing ? session.hold(field, target.value) : session.type(field, target.value, false);
+  const choose = ({ target }) => {
+    if (!isBrowsing) session.type(field, target.value, false);
+    // Coming back to where it was is no edit, and must not stand in the way of the next one.
+    else if (target.value === field.value) session.typed.delete(at);
+    else session.hold(field, target.value);
+  };
   return html`<select id=${idOf(field)} aria-describedby="${idOf(field)}:notes" aria-invalid=${isInvalid}
       @keydown=${onKey} @keypress=${onKey} @change=${choose} @blur=${finish}>
     ${choices.map(([each, label]) => html`<option value=${each} .selected=${live(each === value)}>${label}</option>`)}
