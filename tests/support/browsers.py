@@ -33,8 +33,11 @@ def browser():
 
 
 @pytest.fixture
-def page(browser):
+def page(browser, request):
     """A page that fails its test on a console error, a policy violation, a dialog or a foreign request."""
+    # Set up first, the site is served until the page has closed.
+    if "site" in request.fixturenames:
+        request.getfixturevalue("site")
     context, problems = browser.new_context(permissions=["clipboard-read", "clipboard-write"]), []
     page = context.new_page()
     page.set_default_timeout(20_000)
@@ -45,7 +48,7 @@ def page(browser):
     page.on("request", lambda request: request.url.startswith(OWN_ORIGINS) or problems.append(request.url))
     yield page
     context.close()
-    assert problems == []
+    assert problems == [], problems
 
 
 @pytest.fixture

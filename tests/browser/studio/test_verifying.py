@@ -72,9 +72,10 @@ def test_a_dropped_cartridge_shows_its_contents_as_text(studio, axe):
 
 def test_a_page_rejects_a_download_that_is_not_its_own(page, site):
     page.goto(site + page_paths(OUT)[WORKFLOW_KEY])
+    # The codes alternate, so that no case passes on the verdict before it.
     for swapped, code in (
-        (signed(workflow({"name": "Another"})), "unexpected-digest"),
         (signed(workflow(), OTHER_KEY), "unexpected-artifact"),
+        (signed(workflow({"name": "Another"})), "unexpected-digest"),
         (signed(workflow(), publisher="org.example.other"), "unexpected-artifact"),
     ):
         write(OUT / "data/artifacts" / WORKFLOW_PATH, swapped)
