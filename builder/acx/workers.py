@@ -62,9 +62,9 @@ class Workers(NamedTuple):
 def _context() -> Any:
     """A fork imports and copies nothing. It is safe on Linux, while there is one thread."""
     import multiprocessing
-    import threading
 
-    is_safe = sys.platform == "linux" and threading.active_count() == 1
+    # Unlike `threading.active_count`, this sees threads that `threading` did not start.
+    is_safe = sys.platform == "linux" and len(sys._current_frames()) == 1
     return multiprocessing.get_context("fork" if is_safe else "spawn")
 
 
