@@ -43,8 +43,12 @@ def lock_for(folder: Path) -> AbstractContextManager[object]:
 
     from filelock import FileLock
 
-    name = bare_hex(digest_of(os.fsencode(folder.resolve())))[:24]
-    return FileLock(Path(gettempdir(), f"acx-{name}.lock"))
+    return FileLock(Path(gettempdir(), f"acx-{name_for(folder)}.lock"))
+
+
+def name_for(folder: Path) -> str:
+    """A file name that stands for a folder, however its path is written."""
+    return bare_hex(digest_of(os.fsencode(folder.resolve())))[:24]
 
 
 def packaged_files(prefix: str, folder: "Traversable") -> Iterator[tuple[str, bytes]]:

@@ -35,6 +35,16 @@ def add_source(
     )
 
 
+def add_kind(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--kind",
+        dest="only",
+        metavar="KIND",
+        choices=KINDS,
+        help=f"if the name is shared: {', '.join(KINDS)}",
+    )
+
+
 def add_allow_withdrawn(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--allow-withdrawn", action="store_true", help="take a version that the Exchange has withdrawn"

@@ -4,10 +4,16 @@ import argparse
 from pathlib import Path
 
 from acx.cli.common import add_digest, add_json
-from acx.cli.exchanges import add_allow_withdrawn, add_source, download, open_exchange, read_coordinate
+from acx.cli.exchanges import (
+    add_allow_withdrawn,
+    add_kind,
+    add_source,
+    download,
+    open_exchange,
+    read_coordinate,
+)
 from acx.cli.output import findings_json, print_fields, print_findings, print_json
 from acx.cli.verdicts import add_trust, origin_of
-from acx.core.kinds import KINDS
 from acx.files import write_new
 
 
@@ -16,13 +22,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "name", metavar="PUBLISHER/ID[@VERSION]", help="the artifact (default version: the featured one)"
     )
     add_source(parser, required=True)
-    parser.add_argument(
-        "--kind",
-        dest="only",
-        metavar="KIND",
-        choices=KINDS,
-        help=f"if the name is shared: {', '.join(KINDS)}",
-    )
+    add_kind(parser)
     parser.add_argument(
         "--out", metavar="FILE", type=Path, help="where to write (default: ID-VERSION and its suffix)"
     )

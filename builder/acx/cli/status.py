@@ -2,9 +2,8 @@
 
 import argparse
 
-from acx.cli.exchanges import read_coordinate
+from acx.cli.exchanges import add_kind, read_coordinate
 from acx.cli.upkeep import add_upkeep_options, keep
-from acx.core.kinds import KINDS
 
 _STATUSES = {"deprecate": "deprecated", "withdraw": "withdrawn", "supersede": "superseded", "restore": None}
 
@@ -22,13 +21,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
             help="the version to use instead",
         )
         parser.add_argument("--advisory", metavar="URL", help="an https address with the details")
-    parser.add_argument(
-        "--kind",
-        dest="only",
-        metavar="KIND",
-        choices=KINDS,
-        help=f"if the name is shared: {', '.join(KINDS)}",
-    )
+    add_kind(parser)
     add_upkeep_options(parser)
     parser.set_defaults(status=status, reason=None, successor=None, advisory=None)
 

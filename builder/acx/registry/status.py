@@ -55,3 +55,7 @@ NO_STATUS = StatusLedger(None, [], b"")
 def read_status_ledger(data: bytes) -> StatusLedger:
     ledger = read_shaped("status", data)
     return StatusLedger(ledger["updatedAt"], ledger["entries"], data)
+
+
+def cited_by(entry: JsonObject) -> Iterator[Coordinate]:
+    return (Coordinate.from_json(entry[member]) for member in ("artifact", "successor") if member in entry)

@@ -21,7 +21,7 @@ from acx.registry.review.records import BAD_ROTATION
 from acx.registry.review.signers import Signers
 from acx.registry.review.snapshots import FolderSnapshot
 from acx.registry.scan import require_registry
-from acx.registry.status import BAD_SUCCESSOR, UNKNOWN_TARGET, read_status_ledger
+from acx.registry.status import BAD_SUCCESSOR, UNKNOWN_TARGET, cited_by, read_status_ledger
 
 UNKNOWN_KEY = Rule("key-not-found", "`acx trust list` shows the keys that this registry knows.")
 KEY_TAKEN = Rule("key-not-usable", "Make a new key with `acx keygen --out FILE`.")
@@ -222,15 +222,8 @@ class Upkeep:
             "entries": list(entries.values()),
         }
         data = encode_json(ledger)
-        cited = (
-            each[member]
-            for each in entries.values()
-            for member in ("artifact", "successor")
-            if member in each
-        )
-        findings = check_shape("status", ledger) or read_status_ledger(data).check(
-            dict.fromkeys(map(Coordinate.from_json, cited))
-        )
+        cited = (name for entry in entries.values() for name in cited_by(entry))
+        findings = check_shape("status", ledger) or read_status_ledger(data).check(dict.fromkeys(cited))
         if has_errors(findings):
             raise RefusedError(
                 *(each._replace(path=each.path[2:], line=None, column=None) for each in findings)

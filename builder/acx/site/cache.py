@@ -14,8 +14,7 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from acx.core.canonical import bare_hex, digest_of
-from acx.files import cache_folder, packaged_files, write_file
+from acx.files import cache_folder, name_for, packaged_files, write_file
 from acx.registry.admission import NO_ADMISSIONS, Admissions
 from acx.site.rendering import Renderer
 from acx.site.series import Series
@@ -93,8 +92,7 @@ def cache_for(registry: Path, renderer: Renderer) -> Cache:
     fingerprint = hashlib.sha256()
     for name, data in sorted(_shared_inputs(renderer)):
         fingerprint.update(os.fsencode(f"{name} {len(data)} ") + data)
-    name = bare_hex(digest_of(os.fsencode(registry.resolve())))[:24]
-    return Cache(cache_folder() / "builds" / name, fingerprint.hexdigest().encode())
+    return Cache(cache_folder() / "builds" / name_for(registry), fingerprint.hexdigest().encode())
 
 
 def _shared_inputs(renderer: Renderer) -> Iterator[tuple[str, bytes]]:

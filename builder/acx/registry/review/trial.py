@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from acx.core.coordinates import Coordinate
-from acx.core.findings import Finding, JsonObject, RefusedError
+from acx.core.findings import Finding, RefusedError
 from acx.core.kinds import AGENT_GRAPH
 from acx.core.paths import UNSAFE_PATH, find_collisions, is_installable
 from acx.files import file_error
@@ -16,6 +16,7 @@ from acx.registry.dependencies import pinned_workflows
 from acx.registry.ledgers import LEDGERS
 from acx.registry.review.holdings import Holdings, coordinates_of, path_of
 from acx.registry.scan import TEMPLATES, scan_registry
+from acx.registry.status import cited_by
 from acx.workers import Workers
 
 
@@ -31,8 +32,8 @@ def index_findings(holdings: Holdings) -> list[Finding]:
     findings += _collisions(holdings, added)
     before, after = holdings.before.status.entries, holdings.after.status.entries
     unchanged = set(map(repr, before)) & set(map(repr, after))
-    cited = {each for entry in before + after if repr(entry) not in unchanged for each in _cited_by(entry)}
-    assumed = {each for entry in after for each in _cited_by(entry)} - cited
+    cited = {each for entry in before + after if repr(entry) not in unchanged for each in cited_by(entry)}
+    assumed = {each for entry in after for each in cited_by(entry)} - cited
     with tempfile.TemporaryDirectory() as folder:
         for path in _needed(holdings, added, cited):
             if is_installable(path) and (data := holdings.merged.read(path)) is not None:
@@ -50,10 +51,6 @@ def index_findings(holdings: Holdings) -> list[Finding]:
         return findings + [
             each._replace(file=Path(each.file).relative_to(folder).as_posix()) for each in indexed
         ]
-
-
-def _cited_by(entry: JsonObject) -> Iterator[Coordinate]:
-    return (Coordinate.from_json(entry[member]) for member in ("artifact", "successor") if member in entry)
 
 
 def _needed(holdings: Holdings, added: list[str], cited: set[Coordinate]) -> list[str]:
