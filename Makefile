@@ -35,7 +35,7 @@ bench: $(VENV)/.runtime
 LOCK := uv pip compile --quiet --universal --python-version 3.11 --generate-hashes --no-header --no-annotate
 lock:
 	$(LOCK) pyproject.toml --group build --output-file requirements.lock
-	$(LOCK) pyproject.toml --group build --group dev --extra lance --constraints requirements.lock --output-file requirements-dev.lock
+	$(LOCK) pyproject.toml --group build --group dev --all-extras --constraints requirements.lock --output-file requirements-dev.lock
 
 $(BIOME): tests/browser/package-lock.json
 	npm ci --prefix tests/browser --ignore-scripts --no-audit --no-fund

@@ -1,0 +1,1 @@
+"""Level credentials: what makes a level proven (SPEC 10)."""

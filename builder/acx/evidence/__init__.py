@@ -1,0 +1,1 @@
+"""What is true about an agent's work, which skill edits earned their place, and who the agent is."""

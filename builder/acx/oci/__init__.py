@@ -1,0 +1,1 @@
+"""Cartridges in OCI registries (SPEC 11)."""
