@@ -5,6 +5,7 @@ import rfc8785
 from hypothesis import given
 from hypothesis import strategies as st
 
+from acx.core import canonical as canonical_module
 from acx.core import limits
 from acx.core.canonical import canonical
 from acx.core.findings import RefusedError, Rule
@@ -69,7 +70,11 @@ def test_canonical_form(text, form):
 
 @given(VALUES)
 def test_canonical_form_is_that_of_the_rfc_library_and_survives_reading(value):
-    assert canonical(value) == rfc8785.dumps(value)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(canonical_module, "_quick_encoder", canonical_module._standard_encoder)
+        assert canonical(value) == rfc8785.dumps(value)
+        canonical_module.expect_many_values.__wrapped__()
+        assert canonical(value) == rfc8785.dumps(value)
     assert (
         canonical(read_json(json.dumps(value).encode()))
         == canonical(read_json(canonical(value)))
@@ -97,3 +102,10 @@ def test_findings_are_placed_at_their_member_or_else_at_its_parent():
     rule = Rule("example", "")
     placed = locate([rule("", ("é:,", 2, "y")), rule("", ("é:,", 1, "missing"))], data)
     assert [(each.line, each.column) for each in placed] == [(1, 13), (2, 4)]
+
+
+@pytest.mark.parametrize("number", [float("nan"), float("inf"), 2**53, 2**64])
+def test_a_number_that_json_cannot_hold_has_no_canonical_form(number):
+    canonical_module.expect_many_values()
+    with pytest.raises(rfc8785.CanonicalizationError):
+        canonical({"a": [number]})

@@ -2,24 +2,48 @@
 
 import hashlib
 import json
+from collections.abc import Callable
+from functools import cache, partial
 from typing import Any
 
 _SORTED = json.JSONEncoder(ensure_ascii=False, allow_nan=False, sort_keys=True, separators=(",", ":"))
-# In a masked text, the signs of what Python writes otherwise than RFC 8785: an exponent, a whole
-# float, an integer near 2^53, and a character beyond U+FFFF, which sorts differently in UTF-16.
+# In a masked text, the signs of what a quick encoder writes otherwise than RFC 8785: an exponent, a
+# whole float, a NaN written as null, and a character beyond U+FFFF, which sorts differently in UTF-16.
 _MASK = bytes.maketrans(b"23456789-]}\xf1\xf2\xf3\xf4", b"11111111+,,\xf0\xf0\xf0\xf0")
-_NEEDS_CARE = (b"0e+", b"1e+", b".0,", b"\xf0")
+_NEEDS_CARE = (b"0e+", b"1e+", b".0,", b"null,", b"\xf0")
+_ZEROS = bytes.maketrans(b"0", b"1")
+_LONG_NUMBER = b"1" * 16
+"""It may be near 2^53."""
+
+
+def _standard_encoder(value: Any) -> bytes:
+    return _SORTED.encode(value).encode()
+
+
+_quick_encoder: Callable[[Any], bytes] = _standard_encoder
+
+
+@cache
+def expect_many_values() -> None:
+    """orjson encodes five times faster, but to import it takes as long as to verify twenty files."""
+    import orjson
+
+    global _quick_encoder
+    _quick_encoder = partial(orjson.dumps, option=orjson.OPT_SORT_KEYS)
 
 
 def canonical(value: Any) -> bytes:
-    """The standard library's encoder is faster, and exact for all but a few values."""
-    data = _SORTED.encode(value).encode()
-    masked = data.translate(_MASK) + b","
-    if any(map(masked.__contains__, _NEEDS_CARE)) or b"1" * 16 in masked.replace(b"0", b"1"):
-        import rfc8785
+    """A quick encoder is exact for all but a few values."""
+    try:
+        data = _quick_encoder(value)
+        masked = data.translate(_MASK) + b","
+        if not any(map(masked.__contains__, _NEEDS_CARE)) and _LONG_NUMBER not in masked.translate(_ZEROS):
+            return data
+    except TypeError:
+        pass
+    import rfc8785
 
-        return rfc8785.dumps(value)
-    return data
+    return rfc8785.dumps(value)
 
 
 def digest_of(data: bytes) -> str:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 class Shape(NamedTuple):
     needles: tuple[str, ...]
-    """Lowercase text, one of which every match holds. Looking for it is far quicker than the pattern."""
+    """Lowercase text, with one of which every match starts. It is far quicker to find than the pattern."""
     pattern: str
 
 
@@ -15,7 +15,7 @@ PRIVATE_KEY = "private-key"
 _START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[0-9A-F]{2}))"
 
 SHAPES = {
-    PRIVATE_KEY: Shape(("private key",), r"(?i)-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----"),
+    PRIVATE_KEY: Shape(("-----begin ",), r"(?i)-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----"),
     "aws-access-key": Shape(("akia", "asia"), rf"{_START}(?:(?i:AKIA[0-9A-Z]{{16}})|ASIA[0-9A-Z]{{16}})\b"),
     "github-token": Shape(
         ("ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_"),
@@ -26,7 +26,7 @@ SHAPES = {
         ("xox", "hooks.slack"), r"(?i)xox[baprs]-[a-z0-9-]{10,}|hooks\.slack\.com/services/T\w+/B\w+/\w{20,}"
     ),
     "google-api-key": Shape(("aiza",), rf"{_START}(?i:AIza)[\w-]{{35}}(?![\w-])"),
-    "stripe-key": Shape(("k_live_",), r"[sr]k_live_[A-Za-z0-9]{20,}"),
+    "stripe-key": Shape(("sk_live_", "rk_live_"), r"[sr]k_live_[A-Za-z0-9]{20,}"),
     "model-api-key": Shape(("sk-",), rf"{_START}sk-(?:(?:ant|proj|svcacct)-[\w-]{{40,}}|[A-Za-z0-9]{{40,}})"),
     "package-token": Shape(
         ("npm_", "pypi-agei", "hf_"),

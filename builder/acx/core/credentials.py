@@ -1,12 +1,13 @@
 """Find credentials in text: by their form, in a URL, or as the literal value of a secret's name."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import NamedTuple
 
 from acx.core.credential_shapes import PRIVATE_KEY, SHAPES
 from acx.core.credential_values import is_code, is_everyday, is_filler, is_placeholder, looks_generated
+from acx.core.needles import Needles
 
 
 class Credential(NamedTuple):
@@ -19,8 +20,9 @@ class Credential(NamedTuple):
 
 ASSIGNMENT = "secret-assignment"
 
-_SHAPE_NEEDLES = tuple(needle for shape in SHAPES.values() for needle in shape.needles)
+_RULE_BY_NEEDLE = {needle: rule for rule, shape in SHAPES.items() for needle in shape.needles}
 _NAME_NEEDLES = ("secret", "token", "pass", "pwd", "credential", "api", "access", "private", "_key", "bearer")
+_NEEDLES = Needles([*_RULE_BY_NEEDLE, *_NAME_NEEDLES, "://", "curl"])
 _SECRET_NAME = (
     r"(?i:secret|token|passw(?:or)?d|passphrase|pwd|credentials?|(?:api|access|secret|private)[_-]?key)"
 )
@@ -40,12 +42,32 @@ _URL_CREDENTIAL = (
 _CURL_USER = r"""\s(?:-u|--user)[ =]?["']?[^\s:"']{1,256}+:([^\s"'`]{8,256})"""
 
 
+class _Searched:
+    """A text, and which needles it holds."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        # Lowercase ASCII, with every offset kept.
+        self._folded = text.encode("ascii", "replace").lower().decode()
+        self.needles = _NEEDLES.found_in(self._folded)
+
+    def matches(self, pattern: str, needles: Iterable[str], flags: int = 0) -> Iterator[re.Match[str]]:
+        """Those that start at one of the needles. Trying a pattern everywhere would be far slower."""
+        for needle in filter(self.needles.__contains__, needles):
+            match_at, start = re.compile(pattern, flags).match, 0
+            while (start := self._folded.find(needle, start)) >= 0:
+                match = match_at(self.text, start)
+                start = match.end() if match else start + 1
+                if match:
+                    yield match
+
+
 def find_credentials(text: str) -> list[Credential]:
     """Return the credentials in `text`, in order and without overlaps."""
-    folded = _fold(text)
-    candidates = chain(
-        _known_shapes(text, folded), _in_urls(text), _in_curl(text), _assignments(text, folded)
-    )
+    searched = _Searched(text)
+    if not searched.needles:
+        return []
+    candidates = chain(_known_shapes(searched), _in_urls(text), _in_curl(text), _assignments(searched))
     found: list[Credential] = []
     for credential in sorted(candidates, key=lambda each: each.start):
         if not found or credential.start >= found[-1].end:
@@ -55,7 +77,7 @@ def find_credentials(text: str) -> list[Credential]:
 
 def find_known_shapes(text: str) -> Iterator[Credential]:
     """The rules that need no context, and so also work on raw bytes."""
-    return _known_shapes(text, _fold(text))
+    return _known_shapes(_Searched(text))
 
 
 def holds_private_key(data: bytes) -> bool:
@@ -64,12 +86,12 @@ def holds_private_key(data: bytes) -> bool:
 
 def may_hold_credentials(text: str) -> bool:
     """False only if no string in the JSON `text` can hold a credential."""
-    folded = _fold(text)
+    searched = _Searched(text)
     return (
-        any(map(folded.__contains__, _SHAPE_NEEDLES))
-        or ("@" in text and "://" in text)
-        or "curl" in text
-        or any(_at_secret_names(_NAME + "|(?i:bearer)", text, folded))
+        not searched.needles.isdisjoint(_RULE_BY_NEEDLE)
+        or ("://" in searched.needles and "@" in text)
+        or "curl" in searched.needles
+        or any(searched.matches(_NAME + "|(?i:bearer)", _NAME_NEEDLES))
     )
 
 
@@ -95,16 +117,11 @@ def redact(text: str) -> str:
     return re.sub(r"://[^\s/]{1,512}@", "://[hidden]@", text) if "@" in text else text
 
 
-def _fold(text: str) -> str:
-    """Lowercase ASCII, with every offset kept."""
-    return text.encode("ascii", "replace").lower().decode()
-
-
-def _known_shapes(text: str, folded: str) -> Iterator[Credential]:
-    for rule, (needles, pattern) in SHAPES.items():
-        if any(map(folded.__contains__, needles)):
-            matches = re.finditer(pattern, text, re.ASCII)
-            yield from (Credential(rule, *match.span()) for match in matches if not is_filler(match[0]))
+def _known_shapes(searched: _Searched) -> Iterator[Credential]:
+    for needle in filter(searched.needles.__contains__, _RULE_BY_NEEDLE):
+        rule = _RULE_BY_NEEDLE[needle]
+        matches = searched.matches(SHAPES[rule].pattern, [needle], re.ASCII)
+        yield from (Credential(rule, *match.span()) for match in matches if not is_filler(match[0]))
 
 
 def _in_urls(text: str) -> Iterator[Credential]:
@@ -123,21 +140,11 @@ def _in_curl(text: str) -> Iterator[Credential]:
             yield Credential("url-password", *match.span(1))
 
 
-def _assignments(text: str, folded: str) -> Iterator[Credential]:
-    for match in _at_secret_names(_ASSIGNED, text, folded):
+def _assignments(searched: _Searched) -> Iterator[Credential]:
+    for match in searched.matches(_ASSIGNED, _NAME_NEEDLES):
         group = "argument" if match["argument"] else "quoted" if match["quote"] else "bare"
         if _assigns_literal(match, match[group]):
             yield Credential(ASSIGNMENT, *match.span(group))
-
-
-def _at_secret_names(pattern: str, text: str, folded: str) -> Iterator[re.Match[str]]:
-    for needle in _NAME_NEEDLES:
-        start = 0
-        while (start := folded.find(needle, start)) >= 0:
-            match = re.compile(pattern).match(text, start)
-            start = match.end() if match else start + 1
-            if match:
-                yield match
 
 
 def _is_secret(name: str | None, value: str) -> bool:

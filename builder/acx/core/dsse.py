@@ -73,7 +73,8 @@ def find_mismatches(expected: Any, signed: Any, at: JsonPath = (), name: str = "
     """Yield each expected value that the signed statement does not state. It may state more."""
     if isinstance(expected, dict) and isinstance(signed, dict):
         for member, value in expected.items():
-            yield from find_mismatches(value, signed.get(member), at, f"{name}.{member}".lstrip("."))
+            if type(value) is not str or value != signed.get(member):
+                yield from find_mismatches(value, signed.get(member), at, f"{name}.{member}".lstrip("."))
     elif isinstance(expected, list) and isinstance(signed, list):
         if len(expected) != len(signed):
             yield STATEMENT_MISMATCH(f"The signed {name} has {len(signed)} entries, not {len(expected)}.", at)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import lru_cache
 
 from acx.core.instants import parse_instant
 
@@ -59,6 +60,7 @@ def is_https_url(text: str) -> bool:
     return uri is not None and uri["scheme"] == "https" and bool(uri["host"]) and uri["user"] is None
 
 
+@lru_cache(maxsize=32)
 def is_spdx_expression(text: str) -> bool:
     """The grammar alone: the list of licences grows, and a signed file must stay valid."""
     depth = 0

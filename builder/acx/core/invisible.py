@@ -16,6 +16,7 @@ _FLAG_TAGS = {
 }
 _PRESENTATION, _JOINERS = {"\ufe0e", "\ufe0f"}, {"\u200c", "\u200d", "\ufe0f\u200d"}
 _RUN = re.compile(rf"{_INVISIBLE}+|\r(?!\n)")
+_PLAIN_ASCII = bytes([*b"\t\n", *range(0x20, 0x7F)])
 
 
 def reveal(text: str, escape: Callable[[str], str] = str) -> str:
@@ -23,13 +24,19 @@ def reveal(text: str, escape: Callable[[str], str] = str) -> str:
 
     Emoji sequences, and the joiners that scripts such as Persian need, are left as they are.
     """
-    if text.isascii() and text.isprintable():
+    if not _may_hide(text):
         return text
     return _RUN.sub(lambda run: run[0] if _is_ordinary(run) else escape(marker(run[0])), text)
 
 
 def hidden_runs(text: str) -> Iterator[re.Match[str]]:
-    return (run for run in _RUN.finditer(text) if not _is_ordinary(run))
+    return (run for run in _RUN.finditer(text if _may_hide(text) else "") if not _is_ordinary(run))
+
+
+def _may_hide(text: str) -> bool:
+    """To drop the plain characters first is several times quicker than to search them."""
+    rest = text.encode(errors="ignore").translate(None, _PLAIN_ASCII)
+    return bool(rest and _RUN.search(rest.decode()))
 
 
 def _is_ordinary(run: re.Match[str]) -> bool:

@@ -21,6 +21,7 @@ LONE_SURROGATE = Rule("json-lone-surrogate", "Write the whole character, or remo
 INEXACT_NUMBER = Rule("json-number", "Write the value as a string.")
 
 _SAFE_INTEGER = 2**53 - 1
+_SHORT = 4096
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{},'))
 _DEPTH_STEPS = bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff")
 
@@ -67,7 +68,9 @@ def read_object(data: bytes) -> JsonObject:
 
 def _check_bulk(data: bytes) -> None:
     """Measure before parsing: deep nesting overflows the parser's stack, fatally so in a browser."""
-    if b"\\" in data:
+    if len(data) < _SHORT and data.count(b"{") + data.count(b"[") <= limits.JSON_DEPTH:
+        return
+    if b'\\"' in data:
         data = data.replace(b"\\\\", b"").replace(b'\\"', b"")
     structure = b"".join(data.translate(None, _NOT_STRUCTURE).replace(b'""', b"").split(b'"')[::2])
     steps = structure.translate(_DEPTH_STEPS, b",")

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from acx import ed25519
-from acx.core.canonical import digest_of
+from acx.core.canonical import digest_of, expect_many_values
 from acx.core.coordinates import Coordinate
 from acx.core.examination import Card, Examination, KnownKeys, Signer
 from acx.core.findings import Finding, RefusedError, Rule, has_errors, in_file
@@ -76,6 +76,7 @@ class Admitter(NamedTuple):
         return False
 
     def admit(self, source: Source) -> Admission:
+        expect_many_values()
         kind = KINDS[source.kind]
         try:
             data = read_file(f"{self.root}/{source.path}", kind.max_bytes)

@@ -7,6 +7,7 @@ plain tables, and every row is read once, by a full scan, so no index can tell a
 import re
 import sqlite3
 from contextlib import closing
+from itertools import repeat
 from typing import Any, NamedTuple
 
 from acx.core import limits
@@ -40,6 +41,9 @@ _UNREAD_COLUMNS = {"mtime", "body_tokens", "embedding"}
 _NULLABLE_COLUMNS = {"codebase_fingerprint", "public_key_pem", "subject_oid", "status_url", "data"}
 _NULLABLE_COLUMNS |= {"license", "compatibility", "skill_version", "ext", "artifact_fingerprint"}
 _STEP_BUDGET = 50_000_000
+
+# All cartridges from one exporter have the same schema. It is known by its whole text.
+_last_schema: dict[tuple[Any, ...], tuple[dict[str, list[str]], bool]] = {}
 
 
 class Container(NamedTuple):
@@ -124,15 +128,22 @@ def _read_tables(db: sqlite3.Connection) -> Container:
 
 def _read_schema(db: sqlite3.Connection) -> tuple[dict[str, list[str]], bool]:
     """The columns of each plain table, and whether `vectors` is the standard's virtual table."""
-    query = "SELECT type, name || '', rootpage, coalesce(sql, '') || '' FROM sqlite_master LIMIT ?"
-    entries = db.execute(query, [limits.CARTRIDGE_TABLES + 1]).fetchall()
+    query = "SELECT type, name || '', rootpage != 0, coalesce(sql, '') || '' FROM sqlite_master LIMIT ?"
+    entries = tuple(db.execute(query, [limits.CARTRIDGE_TABLES + 1]))
     if len(entries) > limits.CARTRIDGE_TABLES:
         raise RefusedError(LIMIT_EXCEEDED(f"The file has over {limits.CARTRIDGE_TABLES} tables and indexes."))
+    if not (schema := _last_schema.get(entries)):
+        _last_schema.clear()
+        schema = _last_schema[entries] = _describe_tables(db, entries)
+    return schema
+
+
+def _describe_tables(db: sqlite3.Connection, entries: tuple[Any, ...]) -> tuple[dict[str, list[str]], bool]:
     columns, findings, is_vec0 = {}, [], False
-    for kind, name, root_page, sql in entries:
+    for kind, name, has_pages, sql in entries:
         if name == "vectors" and re.match(r'(?i)CREATE VIRTUAL TABLE "?vectors"? USING vec0 ?\(', sql):
             is_vec0 = True
-        elif kind == "table" and root_page and sql.startswith("CREATE TABLE"):
+        elif kind == "table" and has_pages and sql.startswith("CREATE TABLE"):
             described = db.execute(
                 "SELECT name, hidden, dflt_value FROM pragma_table_xinfo(?)", [name]
             ).fetchall()
@@ -159,7 +170,7 @@ def _read_rows(db: sqlite3.Connection, table: str, columns: list[str]) -> list[R
         raise RefusedError(LIMIT_EXCEEDED(f"The table {table} has more than {limit:,} rows."))
     if finding := _check_columns(table, columns, rows):
         raise RefusedError(finding)
-    return [dict(zip(columns, row, strict=True)) for row in rows]
+    return list(map(dict, map(zip, repeat(columns), rows)))
 
 
 def _check_columns(table: str, columns: list[str], rows: list[tuple[Any, ...]]) -> Finding | None:

@@ -1,6 +1,7 @@
 """A cartridge's contents, and whether they form a clean package (SPEC 7.7)."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from acx.core import limits
@@ -30,6 +31,9 @@ _REQUIRED = {
 }
 _OPTIONAL = {SKILLSET: "skillset", SCAN_WAIVERS: "scan-waivers", RESTORE_LIST: "restore-list"}
 _JSON_KEYS = {"acx.embedding_engine", "acx.authors", "acx.tags"}
+# An exporter writes the same few files into most cartridges. So what is read may be shared: never edit it.
+_read_boilerplate = lru_cache(maxsize=64)(read_shaped)
+_BOILERPLATE_BYTES = 16_384
 
 
 class Package(NamedTuple):
@@ -144,7 +148,7 @@ class _Reader:
         if len(self.findings) > limits.FINDINGS_PER_CHECK:
             return None
         try:
-            return read_shaped(schema, data)
+            return (_read_boilerplate if len(data) < _BOILERPLATE_BYTES else read_shaped)(schema, data)
         except RefusedError as error:
             self.findings += in_part(part, error.findings)
             return None

@@ -6,7 +6,7 @@ from acx.core.documents.convergence import check_convergence
 from acx.core.documents.format import DocumentFormat
 from acx.core.documents.references import Namespace
 from acx.core.documents.routes import check_routes
-from acx.core.documents.select import count, listed, names, number, objects, strings, text
+from acx.core.documents.select import count, listed, names, number, objects, strings, text, values
 from acx.core.examination import Profile
 from acx.core.findings import Finding, JsonObject, Rule, quote
 
@@ -94,10 +94,10 @@ def describe_graph(graph: JsonObject) -> JsonObject:
         "loopCount": count(graph, "loops"),
         "convergenceCount": count(graph, "convergence"),
         "intents": sorted(names(graph, "routes/*/intent")),
-        "actors": [named(actor) for _, actor in objects(graph, "actors/*")],
+        "actors": [named(actor) for actor in values(graph, "actors/*", dict)],
         "knowledge": [
             named(module) | {"stewards": listed(module, "stewards")}
-            for _, module in objects(graph, "knowledge/*")
+            for module in values(graph, "knowledge/*", dict)
         ],
         "loops": [
             {
@@ -108,7 +108,7 @@ def describe_graph(graph: JsonObject) -> JsonObject:
                 "workflowVersion": text(loop.get("workflowRef"), "version"),
                 "digest": text(loop.get("workflowRef"), "digest"),
             }
-            for _, loop in objects(graph, "loops/*")
+            for loop in values(graph, "loops/*", dict)
         ],
     }
 

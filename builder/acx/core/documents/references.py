@@ -1,9 +1,9 @@
 """Names that a document declares once and refers to elsewhere."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
-from acx.core.documents.select import strings
+from acx.core.documents.select import strings, values
 from acx.core.findings import Finding, JsonObject, JsonPath, Rule, quote, suggest
 
 DUPLICATE_ID = Rule("duplicate-id", "Give each one a name of its own.")
@@ -25,7 +25,17 @@ class Namespace(NamedTuple):
         uses = [use for pattern in self.used_at for use in strings(document, pattern)]
         return uses + self.in_conditions(document) if self.in_conditions else uses
 
-    def check(self, document: JsonObject) -> Iterator[Finding]:
+    def check(self, document: JsonObject) -> Iterable[Finding]:
+        """Only a document with a fault needs the place of each name."""
+        declared = values(document, self.declared_at, str)
+        used = {name for pattern in self.used_at for name in values(document, pattern, str)}
+        if self.in_conditions:
+            used.update([name for _, name in self.in_conditions(document)])
+        known = set(declared)
+        is_sound = len(known) == len(declared) and (used == known if self.unused else used <= known)
+        return () if is_sound else self._find_faults(document)
+
+    def _find_faults(self, document: JsonObject) -> Iterator[Finding]:
         declared: dict[str, JsonPath] = {}
         for path, name in strings(document, self.declared_at):
             if declared.setdefault(name, path) != path:

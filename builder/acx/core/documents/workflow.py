@@ -7,7 +7,7 @@ from acx.core.canonical import canonical
 from acx.core.documents.digraph import find_cycle, reachable
 from acx.core.documents.format import DocumentFormat
 from acx.core.documents.references import Namespace, Use
-from acx.core.documents.select import count, names, objects, strings, text
+from acx.core.documents.select import count, names, objects, text, values
 from acx.core.examination import Profile
 from acx.core.findings import Finding, JsonObject, JsonPath, Rule, quote
 
@@ -23,13 +23,20 @@ UNBOUNDED_CYCLE = Rule("cycle-without-limit", 'Add "limits": {"maxSteps": 50}, w
 Node = tuple[JsonPath, JsonObject]
 
 
+def _tested(workflow: JsonObject, member: str) -> list[Use]:
+    return [
+        ((*path, member), each[member])
+        for path, each in _conditions(workflow)
+        if type(each.get(member)) is str
+    ]
+
+
 def _tested_context(workflow: JsonObject) -> list[Use]:
-    return [use for path, each in _conditions(workflow) for use in strings(each, "racAvailable", path)]
+    return _tested(workflow, "racAvailable")
 
 
 def _tested_variables(workflow: JsonObject) -> list[Use]:
-    uses = (use for path, each in _conditions(workflow) for use in strings(each, "var", path))
-    return [(path, name.partition(".")[0]) for path, name in uses]
+    return [(path, name.partition(".")[0]) for path, name in _tested(workflow, "var")]
 
 
 NODES = Namespace("node", "nodes/*/id", ("start", "edges/*/from", "edges/*/to"))
@@ -87,7 +94,7 @@ def _check_branches(nodes: dict[str, Node], edges: list[Node]) -> Iterator[Findi
 def _check_split(node: JsonObject, branches: list[Node]) -> Iterator[Finding]:
     seen = set()
     for path, edge in branches:
-        identity = edge["to"], canonical(edge.get("when"))
+        identity = edge["to"], "when" in edge and canonical(edge["when"])
         if identity in seen:
             yield REPEATED_EDGE(
                 f"The edge from {quote(node['id'])} to {quote(edge['to'])} is repeated.", path
@@ -131,7 +138,7 @@ def describe_workflow(workflow: JsonObject) -> JsonObject:
                 "role": text(participant.get("slot"), "role"),
                 "romDigest": text(participant, "romDigest"),
             }
-            for _, participant in objects(workflow, "participants/*")
+            for participant in values(workflow, "participants/*", dict)
         ],
         "participantCount": count(workflow, "participants"),
         "nodeCount": count(workflow, "nodes"),
