@@ -59,9 +59,9 @@ def _needs_of(change: Change) -> Iterator[Need]:
         noun, name = "skill", name.split("/")[2]
     if noun in {"file", "memory", "artifact"} or (noun == "edge" and action != "changed"):
         return
-    is_required = any(field.name == "required" and field.new == [True] for field in fields)
+    is_required = any(field == "required" and new == [True] for field, _, new in fields)
     if action != "changed":
         yield Need(MAJOR if action == "removed" or is_required else MINOR, f"{noun} {name} was {action}")
-    for field in fields if action == "changed" else ():
-        if field.name.startswith(_CONTRACT.get(noun, ())) and (field.name != "required" or is_required):
-            yield Need(MAJOR, f"{field.name} of {noun} {name} changed")
+    for field, _, _ in fields if action == "changed" else ():
+        if field.startswith(_CONTRACT.get(noun, ())) and (field != "required" or is_required):
+            yield Need(MAJOR, f"{field} of {noun} {name} changed")

@@ -5,14 +5,14 @@ default is no change. The order of a node's branches is one, since the first mat
 """
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from difflib import unified_diff
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from acx.core.canonical import canonical, digest_of
 from acx.core.documents.effects import TASK_DEFAULTS
-from acx.core.documents.select import objects
+from acx.core.documents.select import values
 from acx.core.file_types import MAX_COMPARED_BYTES, file_text
 from acx.core.findings import JsonObject
 
@@ -50,12 +50,8 @@ _PER_EXPORT = {
 }
 
 
-class FieldChange(NamedTuple):
-    """A side is None where the field is absent, and otherwise a list of its one value."""
-
-    name: str
-    old: list[Any] | None
-    new: list[Any] | None
+FieldChange = tuple[str, list[Any] | None, list[Any] | None]
+"""A name, and its old and new side: None where the field is absent, or else a list of its one value."""
 
 
 class Change(NamedTuple):
@@ -73,18 +69,11 @@ def diff(old: Outline, new: Outline) -> list[Change]:
     changes = []
     for part in new | old:
         if part not in old:
-            changes.append(
-                Change("added", *part, [FieldChange(name, None, [now]) for name, now in new[part].items()])
-            )
+            changes.append(Change("added", *part, [(name, None, [now]) for name, now in new[part].items()]))
         elif part not in new:
-            changes.append(
-                Change("removed", *part, [FieldChange(name, [was], None) for name, was in old[part].items()])
-            )
-        elif _differ([before := old[part]], [after := new[part]]):
-            sides = ((name, _side(before, name), _side(after, name)) for name in after | before)
-            changes.append(
-                Change("changed", *part, [FieldChange(*side) for side in sides if _differ(*side[1:])])
-            )
+            changes.append(Change("removed", *part, [(name, [was], None) for name, was in old[part].items()]))
+        elif fields := _changed_fields(old[part], new[part]):
+            changes.append(Change("changed", *part, fields))
     return changes
 
 
@@ -101,16 +90,20 @@ def changed_lines(old: str, new: str) -> list[str]:
     return [note, *(f"+{line}" for line in added.elements()), *(f"-{line}" for line in removed.elements())]
 
 
-def _side(fields: JsonObject, name: str) -> list[Any] | None:
-    return [fields[name]] if name in fields else None
+def _changed_fields(old: JsonObject, new: JsonObject) -> list[FieldChange]:
+    return [
+        (name, [old[name]] if name in old else None, [new[name]] if name in new else None)
+        for name in new | old
+        if name not in old
+        or name not in new
+        or old[name] != new[name]
+        or _differ_in_json(old[name], new[name])
+    ]
 
 
-def _differ(old: Any, new: Any) -> bool:
+def _differ_in_json(old: Any, new: Any) -> bool:
     """Python holds `True == 1`, and JSON does not."""
-    return bool(
-        old != new
-        or (type(old[0]) is not str and repr(old) != repr(new) and canonical(old) != canonical(new))
-    )
+    return type(old) is not str and repr(old) != repr(new) and canonical(old) != canonical(new)
 
 
 def flatten(value: JsonObject, prefix: str = "") -> JsonObject:
@@ -129,7 +122,7 @@ def _outline_document(document: JsonObject) -> Outline:
     apart = {"integrity", "version", "edges", *_COLLECTIONS}
     parts = {_ABOUT: flatten({name: value for name, value in document.items() if name not in apart})}
     for member, (noun, key) in _COLLECTIONS.items():
-        for (_, position), item in objects(document, f"{member}/*"):
+        for position, item in enumerate(values(document, f"{member}/*", dict)):
             defaults: JsonObject = {"required": True} if member in {"participants", "rac"} else {}
             fields = flatten(item)
             for name, value in (TASK_DEFAULTS if item.get("type") == "task" else defaults).items():
@@ -137,15 +130,16 @@ def _outline_document(document: JsonObject) -> Outline:
             # A draft's part may have no name yet, or the name of another.
             name = str(fields.pop(key, "?"))
             parts[noun, f"{name} ({position})" if (noun, name) in parts else name] = fields
-    return parts | dict(_outline_edges([edge for _, edge in objects(document, "edges/*")]))
+    return parts | dict(_outline_edges(values(document, "edges/*", dict)))
 
 
 def _outline_edges(edges: list[JsonObject]) -> Iterator[tuple[tuple[str, str], JsonObject]]:
     branches = Counter(str(edge.get("from")) for edge in edges)
-    seen: Counter[str] = Counter()
+    seen: dict[str, int] = defaultdict(int)
     for edge in edges:
         source, name = str(edge.get("from")), f"{edge.get('from')} → {edge.get('to')}"
-        seen.update((source, name))
+        seen[source] += 1
+        seen[name] += 1
         fields = {"when": edge["when"]} if "when" in edge else {}
         if branches[source] > 1:
             fields["branch order"] = seen[source]

@@ -3,7 +3,7 @@
 from difflib import SequenceMatcher
 from typing import Any, NamedTuple
 
-from acx.core.diff import TEXT, Change, FieldChange, changed_lines
+from acx.core.diff import TEXT, Change, changed_lines
 from acx.core.wording import as_text, condition_in_words
 
 _MAX_CHANGES = 300
@@ -29,20 +29,26 @@ def show_changes(changes: list[Change]) -> tuple[list[ShownChange], int]:
 
 
 def _show(change: Change) -> ShownChange:
-    if change.noun == "file" and [field.name for field in change.fields] == [TEXT]:
-        return ShownChange(*change[:3], [], _lines(change))
-    return ShownChange(*change[:3], [(field.name, _pieces(change, field)) for field in change.fields], [])
+    action, noun, name, fields = change
+    if noun == "file" and [field for field, _, _ in fields] == [TEXT]:
+        return ShownChange(action, noun, name, [], _lines(change))
+    shown = []
+    for field, old, new in fields:
+        if old and new:
+            pieces = _pieces(_in_words(noun, field, *old), _in_words(noun, field, *new))
+        else:
+            mark = "del" if old else "" if action == "added" else "ins"
+            pieces = [(mark, _in_words(noun, field, *(old or new or ())))]
+        shown.append((field, pieces))
+    return ShownChange(action, noun, name, shown, [])
 
 
-def _pieces(change: Change, field: FieldChange) -> list[Piece]:
+def _pieces(old: str, new: str) -> list[Piece]:
     """Where most words stay, only those that changed are marked."""
-    old, new = _in_words(change, field.name, field.old), _in_words(change, field.name, field.new)
-    if not old or not new:
-        return [("del", old) if old else ("" if change.action == "added" else "ins", new)]
     before, after = old.split(" "), new.split(" ")
-    kept = len(set(before) & set(after))
+    kept = len(set(before).intersection(after))
     if old == new or not max(len(before), len(after)) <= min(2 * kept, _MAX_WORDS):
-        return [piece for piece in (("del", old), ("ins", new)) if piece[1]]
+        return [("del", old), ("ins", new)]
     pieces = []
     for action, *span in SequenceMatcher(None, before, after, autojunk=False).get_opcodes():
         removed, added = " ".join(before[span[0] : span[1]]), " ".join(after[span[2] : span[3]])
@@ -50,15 +56,13 @@ def _pieces(change: Change, field: FieldChange) -> list[Piece]:
     return [piece for piece in pieces if piece[1]]
 
 
-def _in_words(change: Change, name: str, side: list[Any] | None) -> str:
-    if side is None:
-        return ""
-    [value] = side
-    if name == "when" and change.noun == "edge":
-        return condition_in_words(value)
-    if value and isinstance(value, list) and all(isinstance(item, str) for item in value):
-        return " · ".join(value)
-    return value if value and isinstance(value, str) else as_text(value)
+def _in_words(noun: str, name: str, value: Any) -> str:
+    """Never empty."""
+    if name == "when" and noun == "edge":
+        return condition_in_words(value) or "?"
+    if type(value) is list and set(map(type, value)) == {str}:
+        return " · ".join(value) or as_text(value)
+    return value if value and type(value) is str else as_text(value)
 
 
 def _lines(change: Change) -> list[str]:
@@ -83,7 +87,10 @@ def change_lines(changes: list[Change]) -> list[str]:
             else:
                 for sign, side in (("-", old), ("+", new)):
                     lines += (
-                        [f"{sign} {line}" for line in f"{name}: {_in_words(change, name, side)}".split("\n")]
+                        [
+                            f"{sign} {line}"
+                            for line in f"{name}: {_in_words(change.noun, name, *side)}".split("\n")
+                        ]
                         if side
                         else []
                     )

@@ -21,19 +21,35 @@ class TooLargeError(Exception):
 class Slot:
     """A place in a layer: a node's box, a label, or a point on a passing edge. `x` is its centre."""
 
-    __slots__ = ("above", "below", "height", "is_node", "layer", "on_loop", "order", "width", "x", "y")
+    __slots__ = (
+        "above",
+        "below",
+        "forward_above",
+        "forward_below",
+        "height",
+        "is_node",
+        "layer",
+        "on_loop",
+        "order",
+        "width",
+        "x",
+        "y",
+    )
 
     def __init__(
         self, layer: int, lines: list[Line], *, is_node: bool = False, on_loop: bool = False
     ) -> None:
         self.layer, self.is_node, self.on_loop = layer, is_node, on_loop
-        side, top = (16, 9) if is_node else (6, 3)
-        self.width = (
-            2 * round(max(cells(line.text) for line in lines) * CELL_WIDTH / 2 + side) if lines else 0
-        )
-        self.height = len(lines) * LINE_HEIGHT + 2 * top if lines else 0
+        self.width = self.height = 0
+        if lines:
+            side, top = (16, 9) if is_node else (6, 3)
+            self.width = 2 * round(max([cells(line.text) for line in lines]) * CELL_WIDTH / 2 + side)
+            self.height = len(lines) * LINE_HEIGHT + 2 * top
         self.above: list[Slot] = []
         self.below: list[Slot] = []
+        # Loops neither straighten nor pull the boxes of the main flow.
+        self.forward_above: list[Slot] = [] if is_node else self.above
+        self.forward_below: list[Slot] = [] if is_node else self.below
         self.order = 0
         self.x = self.y = 0.0
 
@@ -106,6 +122,10 @@ def _chain(edge: Edge, boxes: dict[str, Slot], *, is_loop: bool) -> Chain:
     for upper, lower in pairwise(slots if target is source else [*slots, target][::step]):
         upper.below.append(lower)
         lower.above.append(upper)
+        if upper.is_node and not is_loop:
+            upper.forward_below.append(lower)
+        if lower.is_node and not is_loop:
+            lower.forward_above.append(upper)
     return Chain(edge, [*slots, target], is_loop)
 
 

@@ -1,13 +1,14 @@
 """Give each slot its coordinates. Runs of slots share an x, so that chains are drawn straight."""
 
-from graphlib import TopologicalSorter
 from itertools import pairwise
+from operator import attrgetter
 
 from acx.diagram.layers import Slot
 
 MARGIN = 12
 _NODE_GAP, _GAP = 28, 16
 _ROUNDS = 6
+_X = attrgetter("x")
 
 Band = tuple[float, float]
 """The top and bottom of a layer."""
@@ -30,22 +31,14 @@ def place(layers: list[list[Slot]]) -> tuple[float, list[Band]]:
     column_of = _align(layers)
     columns = _constrain(layers, column_of)
     _centre(columns)
+    pulled = [column for column in columns if column.pulls]
     for round_number in range(_ROUNDS):
-        for column in columns[::-1] if round_number % 2 else columns:
-            _relax(column)
+        if not sum(map(_relax, pulled[::-1] if round_number % 2 else pulled)):
+            break
     shift = MARGIN - min(column.x - slot.width / 2 for slot, column in column_of.items())
     for slot, column in column_of.items():
         slot.x = round(column.x + shift)
     return max(slot.x + slot.width / 2 for slot in column_of) + MARGIN, _stack(layers)
-
-
-def _forward(slot: Slot, neighbours: list[Slot]) -> list[Slot]:
-    """Loops neither straighten nor pull the boxes of the main flow."""
-    return (
-        neighbours
-        if len(neighbours) < 2 and not slot.is_node
-        else [each for each in neighbours if not each.on_loop]
-    )
 
 
 def _align(layers: list[list[Slot]]) -> dict[Slot, _Column]:
@@ -63,10 +56,8 @@ def _align(layers: list[list[Slot]]) -> dict[Slot, _Column]:
 
 
 def _only_partner(slot: Slot) -> Slot | None:
-    above = _forward(slot, slot.above)
-    if len(above) == 1 and _forward(above[0], above[0].below) == [slot]:
-        return above[0]
-    return None
+    above = slot.forward_above
+    return above[0] if len(above) == 1 and above[0].forward_below == [slot] else None
 
 
 def _constrain(layers: list[list[Slot]], column_of: dict[Slot, _Column]) -> list[_Column]:
@@ -79,10 +70,18 @@ def _constrain(layers: list[list[Slot]], column_of: dict[Slot, _Column]) -> list
             )
             left.right[right] = right.left[left] = max(distance, right.left.get(left, 0))
     for slot, column in column_of.items():
-        for neighbour in _forward(slot, slot.above) + _forward(slot, slot.below):
+        for neighbour in slot.forward_above + slot.forward_below:
             if column_of[neighbour] is not column:
                 column.pulls.append(column_of[neighbour])
-    return list(TopologicalSorter({column: column.left for column in column_of.values()}).static_order())
+    # In a small diagram, `graphlib` would take a tenth of the time.
+    waiting = {column: len(column.left) for column in column_of.values()}
+    columns = [column for column in waiting if not column.left]
+    for column in columns:
+        for right in column.right:
+            waiting[right] -= 1
+            if not waiting[right]:
+                columns.append(right)
+    return columns
 
 
 def _centre(columns: list[_Column]) -> None:
@@ -96,12 +95,16 @@ def _centre(columns: list[_Column]) -> None:
         column.x = (from_left[column] - from_right[column]) / 2
 
 
-def _relax(column: _Column) -> None:
-    """Move toward the median of the neighbours, as far as the distances allow."""
-    if pulls := sorted([other.x for other in column.pulls]):
-        x = (pulls[len(pulls) // 2] + pulls[(len(pulls) - 1) // 2]) / 2
-        x = max([x, *[other.x + gap for other, gap in column.left.items()]])
-        column.x = min([x, *[other.x - gap for other, gap in column.right.items()]])
+def _relax(column: _Column) -> bool:
+    """Move toward the median of the neighbours, as far as the distances allow. True if it moved."""
+    pulls, before = sorted(map(_X, column.pulls)), column.x
+    x: float = (pulls[len(pulls) // 2] + pulls[(len(pulls) - 1) // 2]) / 2
+    for other, gap in column.left.items():
+        x = max(x, other.x + gap)
+    for other, gap in column.right.items():
+        x = min(x, other.x - gap)
+    column.x = x
+    return x != before
 
 
 def _stack(layers: list[list[Slot]]) -> list[Band]:

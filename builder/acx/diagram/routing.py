@@ -42,6 +42,9 @@ class Router:
     def _assign_ports(self, box: Slot) -> None:
         sides = defaultdict(list)
         for neighbours in (box.above, box.below):
+            if len(neighbours) == 1 and neighbours[0].x == box.x:
+                self._ports[box, neighbours[0]] = box.x
+                continue
             ends, forward = [], [box.x, *[slot.x for slot in neighbours if not slot.on_loop]]
             left, right = min(forward), max(forward)
             for slot in sorted(neighbours, key=lambda slot: slot.x) if len(neighbours) > 1 else neighbours:

@@ -73,15 +73,15 @@ def _outline(node: Node, box: Slot) -> str:
 
 
 def _rectangle(slot: Slot, radius: int) -> str:
-    corner = f'x="{slot.x - slot.width / 2:g}" y="{slot.y - slot.height / 2:g}"'
+    """Widths and heights are even, and whole numbers are much quicker to print."""
+    corner = f'x="{int(slot.x) - slot.width // 2}" y="{int(slot.y) - slot.height // 2}"'
     return f'<rect {corner} width="{slot.width}" height="{slot.height}" rx="{radius}"/>'
 
 
 def _text(slot: Slot, lines: list[Line]) -> str:
-    baseline = slot.y - len(lines) * LINE_HEIGHT / 2 + 12
-    return "".join(
-        f'<text x="{slot.x:g}" y="{baseline + index * LINE_HEIGHT:g}"'
-        + (f' class="{line.style}">' if line.style else ">")
-        + f"{escape(line.text, quote=False)}</text>"
-        for index, line in enumerate(lines)
-    )
+    x, y, texts = int(slot.x), int(slot.y) - len(lines) * LINE_HEIGHT // 2 + 12, ""
+    for text, style in lines:
+        styled = f' class="{style}"' if style else ""
+        texts += f'<text x="{x}" y="{y}"{styled}>{escape(text, False)}</text>'
+        y += LINE_HEIGHT
+    return texts

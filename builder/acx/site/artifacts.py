@@ -2,8 +2,6 @@
 
 from typing import Any, NamedTuple
 
-from markupsafe import Markup
-
 from acx.core.diff import Outline, outline
 from acx.core.kinds import CARTRIDGE
 from acx.registry.addresses import address_of
@@ -20,7 +18,7 @@ from acx.site.staging import SiteFile, Ticket
 class Prepared(NamedTuple):
     """What waits on disk until the artifact's neighbours are known."""
 
-    html: Markup
+    html: str
     authors: list[dict[str, str]]
     homepage: str | None
     lineage_note: str | None
@@ -75,5 +73,5 @@ class ArtifactStage(NamedTuple):
     def _staged(
         self, skills: list[SkillArchive], body: Body, downloads: list[SiteFile], prepared: Prepared
     ) -> Staged:
-        ticket = self.renderer.staging.set_aside(prepared)
+        ticket = self.renderer.staging.set_aside(tuple(prepared))
         return Staged([*downloads, *body.files], ticket, " ".join(body.keywords), list(body.uses), skills)

@@ -1,5 +1,6 @@
 """A Jinja environment in which a value is escaped, with invisible characters shown, in one cheap step."""
 
+import html
 import re
 from collections.abc import MutableMapping
 from typing import Any
@@ -14,9 +15,14 @@ _UNSAFE = re.compile(r"[^ !#$%(-;=?-~]").search
 """Finds anything but printable ASCII that is the same in HTML."""
 
 
+def _escape_text(text: str) -> str:
+    """As `markupsafe.escape`, which spends most of its time on making a `Markup`."""
+    return html.escape(text, quote=False).replace('"', "&#34;").replace("'", "&#39;")
+
+
 def _as_html(value: Any) -> str:
     if type(value) is str:
-        return escape(reveal(value)) if _UNSAFE(value) else value
+        return _escape_text(reveal(value)) if _UNSAFE(value) else value
     return value if type(value) is Markup else escape(value)
 
 

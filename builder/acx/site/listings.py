@@ -1,6 +1,6 @@
 """One shape for everything that has a page and a download: a signed version, or a template."""
 
-from datetime import UTC, datetime
+from time import gmtime, strftime
 from typing import NamedTuple
 
 from acx.core.canonical import bare_hex, digest_of
@@ -86,8 +86,7 @@ class Listing(NamedTuple):
 
     @property
     def signed_utc(self) -> str:
-        seconds = min(max(self.signed.seconds, 0), _LAST_SECOND_OF_9999)
-        return datetime.fromtimestamp(seconds, UTC).isoformat().replace("+00:00", "Z")
+        return strftime("%Y-%m-%dT%H:%M:%SZ", gmtime(min(max(self.signed.seconds, 0), _LAST_SECOND_OF_9999)))
 
 
 def list_entry(entry: Entry, now: Instant) -> Listing:

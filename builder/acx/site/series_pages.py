@@ -25,7 +25,7 @@ CHANGED_MEANWHILE = Rule("changed-during-build", "Build again.")
 
 _VERSIONS_PER_PAGE = 25
 _NEIGHBOURS = 3
-NOT_SERVED = Prepared(Markup(), [], None, None, {})
+NOT_SERVED = Prepared("", [], None, None, {})
 
 
 class Written(NamedTuple):
@@ -89,7 +89,7 @@ class SeriesStage(NamedTuple):
         """Holds one page of history at a time, so that a long series needs little memory."""
         listings = [version.listing for version in series.versions]
         readable = (
-            (listing, redeem(staged.prepared))
+            (listing, Prepared(*redeem(staged.prepared)))
             for listing, staged, _ in series.versions
             if listing.is_served and staged.prepared
         )

@@ -1,7 +1,7 @@
 """The folder in which a site takes shape. Any worker may write to it."""
 
+import marshal
 import os
-import pickle
 from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -20,6 +20,7 @@ class SiteFile(NamedTuple):
 class Ticket(NamedTuple):
     spool: str
     offset: int
+    size: int
 
 
 class Staging(NamedTuple):
@@ -48,11 +49,12 @@ class Staging(NamedTuple):
                 os.removedirs(os.path.dirname(path))
 
     def set_aside(self, value: Any) -> Ticket:
-        """Keep a value on disk for a later stage of this build, so that memory holds only a ticket."""
-        with open(f"{self.folder}/{os.getpid()}.spool", "ab") as spool:
-            ticket = Ticket(spool.name, spool.tell())
-            pickle.dump(value, spool, pickle.HIGHEST_PROTOCOL)
-        return ticket
+        """Keep plain data on disk for a later stage of this build, so that memory holds only a ticket."""
+        data = marshal.dumps(value)
+        with open(path := f"{self.folder}/{os.getpid()}.spool", "ab") as spool:
+            offset = spool.tell()
+            spool.write(data)
+        return Ticket(path, offset, len(data))
 
 
 def _make_folder(folder: str) -> None:
@@ -66,6 +68,6 @@ def _make_folder(folder: str) -> None:
 
 
 def redeem(ticket: Ticket) -> Any:
-    with open(ticket.spool, "rb") as spool:
+    with open(ticket.spool, "rb", buffering=0) as spool:
         spool.seek(ticket.offset)
-        return pickle.load(spool)
+        return marshal.loads(spool.read(ticket.size))

@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from markupsafe import Markup
-
 from acx.core.findings import JsonObject
 from acx.site.rendering import Renderer
 from acx.site.staging import SiteFile
@@ -15,12 +13,12 @@ class Page(NamedTuple):
     path: str
     about: JsonObject
 
-    def render(self, template: str, **context: Any) -> Markup:
-        return Markup(self.renderer.render(f"content/{template}", **context))
+    def render(self, template: str, **context: Any) -> str:
+        return self.renderer.render(f"content/{template}", **context)
 
 
 class Body(NamedTuple):
-    html: Markup
+    html: str
     keywords: Sequence[str] = ()
     """More text by which search finds the artifact."""
     uses: Sequence[str] = ()
