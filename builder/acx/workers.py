@@ -1,10 +1,12 @@
 """Spread work over processes, keeping results in the order of their inputs."""
 
+import errno
 import os
 import signal
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
+from functools import cache
 from typing import Any, NamedTuple, TypeVar, cast
 
 Job = TypeVar("Job")
@@ -37,7 +39,7 @@ class Workers(NamedTuple):
     def aside(self, work: Callable[[Job], Result], job: Job) -> Iterator[Callable[[], Result]]:
         """Start one job now, if a fork has a core for it. Yields a function that waits for its result."""
         if (self.processes or usable_cores()) < 2 or _context().get_start_method() != "fork":
-            yield lambda: work(job)
+            yield cache(lambda: work(job))
             return
         # No pool: its threads would be running when this process forks again.
         answers, answer = _context().Pipe(duplex=False)
@@ -45,11 +47,15 @@ class Workers(NamedTuple):
         process.start()
         answer.close()
 
+        @cache
         def result() -> Result:
             try:
-                return cast("Result", answers.recv())
+                outcome = answers.recv()
             except EOFError:
-                return work(job)
+                raise OSError(errno.ECHILD, "A worker process ended unexpectedly") from None
+            if isinstance(outcome, OSError):
+                raise outcome
+            return cast("Result", outcome)
 
         try:
             yield result
@@ -100,10 +106,11 @@ def _start_worker(work: Callable[[Any], Any]) -> None:
 
 
 def _send_result(work: Callable[[Any], Any], job: Any, answer: Any) -> None:
-    """After a failure the parent does the job itself, and so gets the error."""
     _start_worker(work)
-    with suppress(OSError):
+    try:
         answer.send(work(job))
+    except OSError as error:
+        answer.send(error)
 
 
 def _do_work(job: Any) -> Any:

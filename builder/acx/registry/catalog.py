@@ -118,7 +118,7 @@ def _group_series(entries: Mapping[Coordinate, Entry]) -> dict[tuple[str, str, s
     series = defaultdict(list)
     for coordinate, entry in entries.items():
         series[coordinate.series].append(entry)
-    for versions in series.values():
+    for versions in (each for each in series.values() if len(each) > 1):
         # Sorting is stable, so of versions that differ only in build metadata the first by name leads.
         versions.sort(key=lambda entry: collation_key(entry.summary.path))
         versions.sort(key=lambda entry: precedence(entry.summary.coordinate.version), reverse=True)

@@ -9,8 +9,8 @@
 With a cache, steps 1 and 3 skip what has not changed.
 """
 
-from collections.abc import Callable
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 
 from acx.core.findings import Finding, Rule
@@ -24,12 +24,12 @@ from acx.registry.scan import Scan, scan_registry
 from acx.site import urls
 from acx.site.artifacts import ArtifactStage
 from acx.site.assets import gather_assets
-from acx.site.cache import Remembered, cache_for
+from acx.site.cache import Remembered, cache_for, is_worth_saving
 from acx.site.clients import Offers, choose_offers, write_root_offers
 from acx.site.feeds import write_feeds
 from acx.site.lists import Card, newest_first, write_lists
-from acx.site.manifest import write_inventories
-from acx.site.output import MANIFEST, built_files_in, publish, refuse_overlap, staging_in
+from acx.site.manifest import write_index, write_manifest
+from acx.site.output import publish, refuse_overlap, staging_in, survey
 from acx.site.rendering import Renderer, forget_templates
 from acx.site.search import search_files
 from acx.site.series import Series, Version, link_catalog, series_of
@@ -61,32 +61,31 @@ def build_site(
     if settings.templates:
         forget_templates()
     with staging_in(out) as staging, ExitStack() as stack:
-        present: Callable[[], dict[str, str]] = dict
-        if use_cache and (out / MANIFEST).exists():
-            present = stack.enter_context(workers.aside(built_files_in, out))
+        surveyed = stack.enter_context(workers.aside(survey, out))
         scan, assets = scan_registry(registry), gather_assets(settings)
         renderer = Renderer(staging, settings, _asset_paths(assets, bundle), _kinds_in(scan))
         cache = cache_for(registry, renderer) if use_cache else None
-        earlier, stage = cache.load() if cache else Remembered(), ArtifactStage(renderer)
+        earlier = cache.load() if cache else Remembered()
+        # With much to write, it pays to wait and learn what the output has already.
+        stage = ArtifactStage(renderer if earlier.series else renderer.beside(surveyed().intact))
         catalog = load_catalog(scan, now, workers, on_admitted=stage.stage, earlier=earlier.admissions)
         templates = [series_of([Version(*stage.stage_template(each), {})]) for each in catalog.templates]
         every_series = newest_first([*link_catalog(catalog, now), *templates])
         offers = choose_offers(every_series, settings)
+        renderer = renderer.beside(surveyed().intact)
         pages = SeriesStage(
             renderer, offers.plugins, Admitter(registry, catalog.ledgers.trust.keys, stage.stage)
         )
-        kept = earlier.reusable(pages, every_series, present())
+        kept = earlier.reusable(pages, every_series, surveyed().intact)
         stale = [series for series in every_series if series.page not in kept]
         results = zip(stale, workers.map("Writing pages", pages.write, stale), strict=True)
         written = kept | {series.page: result for series, result in results}
-        if cache:
+        if cache and is_worth_saving(len(stale), len(every_series)):
             remembered = Remembered.of(catalog.admissions, pages, every_series, written)
             stack.callback(stack.enter_context(workers.aside(cache.save, remembered)))
-        files = staging.write_all([*assets.values(), *_trust_files(catalog.ledgers)])
-        files = _write_rest(renderer, catalog, bundle, offers, every_series, written, files)
-        publish(
-            staging, files, {file.path for each in kept.values() for file in each.files}, out, force=force
-        )
+        files = renderer.staging.write_all([*assets.values(), *_trust_files(catalog.ledgers)])
+        files = _write_rest(renderer, catalog, bundle, offers, every_series, written, files, workers)
+        publish(staging, files, surveyed(), out, force=force)
     return catalog._replace(warnings=catalog.warnings + offers.findings + _check_size(files, out))
 
 
@@ -127,19 +126,23 @@ def _write_rest(
     every_series: list[Series],
     written: dict[str, Written],
     fixed: list[SiteFile],
+    workers: Workers,
 ) -> list[SiteFile]:
     """All that depends on the whole registry. Returns every file of the site."""
     results = [written[series.page] for series in every_series]
     files = [*fixed, *(file for result in results for file in result.files)]
     cards = [Card(series, result.card) for series, result in zip(every_series, results, strict=True)]
     listings = [version.listing for series in every_series for version in series.versions]
-    search_folder, index = search_files(cards, [result.terms for result in results])
-    files += renderer.staging.write_all(index)
-    files += write_lists(renderer, cards, search_folder, catalog.ledgers.keys)
-    files += write_studio(renderer, bundle, every_series) if bundle else ()
-    files += write_root_offers(renderer.staging, offers, renderer.settings, listings, files)
-    files += write_feeds(renderer, cards, listings, files)
-    return files + write_inventories(renderer.staging, catalog, listings, files, renderer.settings.site_url)
+    staging = renderer.staging
+    with workers.aside(partial(write_index, staging, catalog), listings) as written_index:
+        search_folder, search = search_files(cards, [result.terms for result in results])
+        files += staging.write_all(search)
+        files += write_lists(renderer, cards, search_folder, catalog.ledgers.keys)
+        files += write_studio(renderer, bundle, every_series) if bundle else ()
+        files += write_root_offers(staging, offers, renderer.settings, listings, files)
+        files += write_feeds(renderer, cards, listings, files)
+        index = written_index()
+    return [*files, index.file, write_manifest(staging, catalog, index, files, renderer.settings.site_url)]
 
 
 def _check_size(files: list[SiteFile], out: Path) -> list[Finding]:

@@ -3,6 +3,7 @@
 It holds results, not pages: a series is reused only while the output still has its files.
 """
 
+import gc
 import hashlib
 import os
 import pickle
@@ -21,6 +22,7 @@ from acx.site.series import Series
 from acx.site.series_pages import SeriesStage, Written
 
 _REGISTRIES_KEPT = 8
+_SERIES_PER_MISS = 200
 
 
 class Remembered(NamedTuple):
@@ -72,7 +74,7 @@ class Cache(NamedTuple):
             with self.file.open("rb") as file:
                 header, data = file.readline(), file.read()
             if header == self._header(data):
-                return Remembered(*pickle.loads(data))
+                return Remembered(*_unpickle(data))
         return Remembered()
 
     def save(self, remembered: Remembered) -> None:
@@ -86,6 +88,23 @@ class Cache(NamedTuple):
 
     def _header(self, data: bytes) -> bytes:
         return b"%b %d\n" % (self.fingerprint, zlib.crc32(data))
+
+
+def _unpickle(data: bytes) -> Any:
+    """The collector would spend a third of the time on objects that hold no cycle."""
+    gc.disable()
+    try:
+        return pickle.loads(data)
+    finally:
+        # Together these pass everything to the oldest generation, unexamined.
+        gc.freeze()
+        gc.unfreeze()
+        gc.enable()
+
+
+def is_worth_saving(stale: int, total: int) -> bool:
+    """To write a few series again costs the next build less than to save everything costs this one."""
+    return stale * _SERIES_PER_MISS > total
 
 
 def cache_for(registry: Path, renderer: Renderer) -> Cache:

@@ -1,6 +1,10 @@
 """The site's two inventories: `data/index.json` and `manifest.json` (SPEC 17.6)."""
 
 from collections.abc import Iterable, Iterator
+from operator import itemgetter
+from typing import NamedTuple
+
+import orjson
 
 from acx.core.findings import JsonObject
 from acx.core.kinds import KINDS
@@ -13,14 +17,14 @@ from acx.site.output import MANIFEST, MANIFEST_VERSION
 from acx.site.staging import SiteFile, Staging
 
 
-def write_inventories(
-    staging: Staging,
-    catalog: Catalog,
-    listings: Iterable[Listing],
-    files: list[SiteFile],
-    site_url: str | None,
-) -> list[SiteFile]:
-    """`files` is everything else in the site."""
+class WrittenIndex(NamedTuple):
+    file: SiteFile
+    artifact_count: int
+    artifacts: bytes
+    """The manifest's list of them, as JSON, which is quick to pass between processes."""
+
+
+def write_index(staging: Staging, catalog: Catalog, listings: Iterable[Listing]) -> WrittenIndex:
     by_path = {listing.registry_path: listing for listing in listings}
     index = build_index(catalog) | {"exchangeSchemaVersion": "acx.static-exchange/1"}
     artifacts = []
@@ -28,20 +32,27 @@ def write_inventories(
         listing = by_path[row["path"]]
         row["exchange"] = listing.exchange
         artifacts.append(_manifest_row(listing, row))
-    index_file = staging.write(urls.EXCHANGE_INDEX, encode_json(index, compact=True))
+    file = staging.write(urls.EXCHANGE_INDEX, encode_json(index, compact=True))
+    return WrittenIndex(file, len(artifacts), orjson.dumps(artifacts))
+
+
+def write_manifest(
+    staging: Staging, catalog: Catalog, index: WrittenIndex, files: list[SiteFile], site_url: str | None
+) -> SiteFile:
+    """`files` is everything else in the site."""
     manifest = {
         "schemaVersion": MANIFEST_VERSION,
         "builtAt": catalog.generated_at,
         "siteUrl": site_url,
-        "exchangeIndexDigest": index_file.digest,
-        "artifactCount": len(artifacts),
-        "artifacts": artifacts,
+        "exchangeIndexDigest": index.file.digest,
+        "artifactCount": index.artifact_count,
+        "artifacts": orjson.Fragment(index.artifacts),
         "files": [
             {"path": path, "bytes": size, "digest": digest}
-            for path, size, digest in sorted([*files, index_file])
+            for path, size, digest in sorted([*files, index.file], key=itemgetter(0))
         ],
     }
-    return [index_file, staging.write(MANIFEST, encode_json(manifest, compact=True))]
+    return staging.write(MANIFEST, encode_json(manifest, compact=True))
 
 
 def _rows(index: JsonObject) -> Iterator[JsonObject]:
@@ -58,7 +69,7 @@ def _manifest_row(listing: Listing, row: JsonObject) -> JsonObject:
         "registryStatus": listing.status["status"],
         "latest": row.get("latest", True),
         "trust": listing.trust,
-        "downloadPath": listing.exchange["downloadPath"],
+        "downloadPath": row["exchange"]["downloadPath"],
         "detailPath": listing.page,
         "bytes": listing.download.size,
     }

@@ -11,6 +11,7 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from itertools import takewhile
 from pathlib import Path
+from typing import NamedTuple
 
 import orjson
 
@@ -57,18 +58,31 @@ def staging_in(out: Path) -> Iterator[Staging]:
                     folder.rmdir()
 
 
-def built_files_in(out: Path) -> dict[str, str]:
-    """The digest that each file of earlier builds has now."""
-    return _files_present(out, set(_files_of_earlier_builds(out)))
+class EarlierFiles(NamedTuple):
+    """What earlier builds wrote into a folder."""
+
+    intact: dict[str, str]
+    """The digest of each file that is still as a build wrote it."""
+    others: dict[str, set[str]]
+    """The digests that each missing or edited file was written with."""
 
 
-def publish(staging: Staging, files: Collection[SiteFile], kept: set[str], out: Path, *, force: bool) -> None:
-    """Move the staged files, the manifest among them, into `out`. Unchanged files are not touched.
+def survey(out: Path) -> EarlierFiles:
+    ours = _files_of_earlier_builds(out)
+    # The manifest is always staged, since the journal is a copy of it.
+    present = _files_present(out, ours.keys() - {MANIFEST})
+    intact = {path: digest for path, digest in present.items() if digest in ours.get(path, ())}
+    return EarlierFiles(intact, {path: digests for path, digests in ours.items() if path not in intact})
 
-    `kept` names those of `files` that are already there, and were not staged.
-    """
-    new = {file.path: file.digest for file in files if file.path not in kept}
-    ours = _files_of_earlier_builds(out, kept)
+
+def publish(
+    staging: Staging, files: Collection[SiteFile], earlier: EarlierFiles, out: Path, *, force: bool
+) -> None:
+    """Move the staged files, the manifest among them, into `out`. Unchanged files are not touched."""
+    new = {path: digest for path, _, digest in files if earlier.intact.get(path) != digest}
+    kept = {file.path for file in files} - new.keys()
+    ours = earlier.others | {path: {earlier.intact[path]} for path in earlier.intact.keys() - kept}
+    # Looked at again, since someone may have edited them while this build ran.
     present = _files_present(out, new.keys() | ours.keys())
     if findings := list(_find_obstacles(staging, out, new, ours, present, force=force)):
         raise RefusedError(*findings[: limits.FINDINGS_PER_CHECK])
@@ -79,22 +93,21 @@ def publish(staging: Staging, files: Collection[SiteFile], kept: set[str], out: 
     for path in (ours.keys() & present.keys()) - new.keys():
         _remove(out, path)
     unchanged = {path for path, digest in present.items() if new.get(path) == digest}
-    _merge(staging.site, str(out), "", unchanged | {MANIFEST})
+    _merge(staging.site, str(out), "", kept | unchanged | {MANIFEST})
     if MANIFEST not in unchanged:
         os.replace(Path(staging.site, MANIFEST), out / MANIFEST)
     for finished in (out / _WORK).glob("*.json"):
         finished.unlink()
 
 
-def _files_of_earlier_builds(out: Path, but: Collection[str] = ()) -> dict[str, set[str]]:
+def _files_of_earlier_builds(out: Path) -> dict[str, set[str]]:
     ours = defaultdict(set)
     for path in (out / MANIFEST, *(out / _WORK).glob("*.json")):
         with suppress(OSError, ValueError, LookupError, TypeError):
             manifest = orjson.loads(data := path.read_bytes())
             if manifest["schemaVersion"] == MANIFEST_VERSION:
                 for file in manifest["files"]:
-                    if file["path"] not in but:
-                        ours[str(file["path"])].add(file["digest"])
+                    ours[str(file["path"])].add(file["digest"])
                 if path.name == MANIFEST:
                     ours[MANIFEST].add(digest_of(data))
     return dict(ours)

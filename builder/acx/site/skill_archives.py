@@ -21,7 +21,8 @@ class SkillArchive(NamedTuple):
 
 def write_archives(staging: Staging, page: str, skills: Iterable["Skill"]) -> list[SkillArchive]:
     """They hold what `acx install` writes."""
-    archives = []
+    # Always staged, since a plugin is made from them.
+    archives, staging = [], staging._replace(published={})
     for skill in skills:
         executable = {name for name, file in skill.files.items() if file.is_executable}
         data = zipped({name: file.data for name, file in skill.files.items()}, executable)

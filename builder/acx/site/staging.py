@@ -2,7 +2,7 @@
 
 import marshal
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -25,18 +25,22 @@ class Ticket(NamedTuple):
 
 class Staging(NamedTuple):
     folder: str
+    published: Mapping[str, str] = {}
+    """Digests of files in the output. A file that is there already is not written again."""
 
     @property
     def site(self) -> str:
         return f"{self.folder}/site"
 
     def write(self, path: str, data: bytes, digest: str = "") -> SiteFile:
-        target = f"{self.site}/{path}"
-        _make_folder(target.rpartition("/")[0])
-        # Two things that claim one address are a fault, and must not pass as one of them.
-        with open(target, "xb") as file:
-            file.write(data)
-        return SiteFile(path, len(data), digest or digest_of(data))
+        digest = digest or digest_of(data)
+        if self.published.get(path) != digest:
+            target = f"{self.site}/{path}"
+            _make_folder(target.rpartition("/")[0])
+            # Two things that claim one address are a fault, and must not pass as one of them.
+            with open(target, "xb") as file:
+                file.write(data)
+        return SiteFile(path, len(data), digest)
 
     def write_all(self, files: Iterable[tuple[str, bytes]]) -> list[SiteFile]:
         return [self.write(path, data) for path, data in files]
@@ -44,7 +48,9 @@ class Staging(NamedTuple):
     def discard(self, files: Iterable[SiteFile]) -> None:
         """Take back what was staged before its artifact's standing was known."""
         for file in files:
-            os.unlink(path := f"{self.site}/{file.path}")
+            path = f"{self.site}/{file.path}"
+            with suppress(FileNotFoundError):
+                os.unlink(path)
             with suppress(OSError):
                 os.removedirs(os.path.dirname(path))
 
