@@ -120,6 +120,8 @@ class Editor:
 
 @pytest.mark.parametrize("seed", range(4))
 def test_after_any_edit_a_rebuild_equals_a_cold_build_or_both_refuse(acx, registry, monkeypatch, seed):
+    # With odd seeds the cache is often left as it was, as that of a large registry is.
+    monkeypatch.setattr("acx.site.cache._SERIES_PER_MISS", 2 if seed % 2 else 200)
     editor = Editor(acx, registry, monkeypatch, seed)
     edits = [name for name, value in vars(Editor).items() if callable(value) and name[0] != "_"]
     assert assert_same_as_cold(acx) == 0
