@@ -24,10 +24,10 @@ def is_inert(name: str, data: bytes) -> bool:
 
 def file_text(name: str, data: bytes) -> str | None:
     """None if it is binary. Stray bytes must not be a way to keep prose or a script from readers."""
-    sample = data[:65_536].decode(errors="replace")
-    is_binary = sample.count("\0") + sample.count("\ufffd") > len(sample) / 4
-    if is_binary and not _matches(_PROSE, name) and not is_script(name, data):
-        return None
+    if not _matches(_PROSE, name) and not is_script(name, data):
+        sample = data[:65_536].decode(errors="replace")
+        if sample.count("\0") + sample.count("\ufffd") > len(sample) / 4:
+            return None
     return data.decode(errors="backslashreplace")
 
 

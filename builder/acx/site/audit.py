@@ -3,9 +3,10 @@
 import json
 import posixpath
 from collections.abc import Iterator
-from html.parser import HTMLParser
 from typing import NamedTuple
 from urllib.parse import unquote, urlsplit
+
+from selectolax.lexbor import LexborHTMLParser
 
 from acx.core import limits
 from acx.core.canonical import digest_of
@@ -30,15 +31,16 @@ _MAX_BYTES = 1024 * limits.MIB
 class Reference(NamedTuple):
     path: str
     fragment: str
-    line: int
+    address: str
+    """As it was written."""
 
 
 class Checked(NamedTuple):
     findings: list[Finding]
     ids: set[str] | None = None
     """Set for a page."""
-    deep_links: tuple[Reference, ...] = ()
-    """Links to a place in another page, which can be checked once that page has been read."""
+    deep_links: tuple[tuple[Reference, int | None], ...] = ()
+    """Links into other pages, with their lines. They can be checked once those pages have been read."""
 
 
 def audit_site(source: Folder | Deployment, workers: Workers) -> tuple[int, list[Finding]]:
@@ -53,9 +55,9 @@ def audit_site(source: Folder | Deployment, workers: Workers) -> tuple[int, list
     results = dict(zip((file.path for file in files), checked, strict=True))
     for path, result in results.items():
         findings += result.findings
-        for link in result.deep_links:
+        for link, line in result.deep_links:
             if (ids := results.get(link.path, Checked([])).ids) is not None and link.fragment not in ids:
-                findings.append(_broken(source.place(path), link))
+                findings.append(_broken(source.place(path), link, line))
     extras = sorted(set(source.paths()) - paths)
     findings += [
         UNLISTED("The manifest does not list this file.", file=source.place(path)) for path in extras
@@ -89,9 +91,9 @@ def _check_manifest(manifest: JsonObject, files: list[SiteFile], paths: set[str]
                 yield BAD_MANIFEST(f"An artifact's {quote(path)} is not among the files.")
 
 
-def _broken(place: str, link: Reference) -> Finding:
+def _broken(place: str, link: Reference, line: int | None) -> Finding:
     target = f"{link.path}#{link.fragment}" if link.fragment else link.path
-    return BROKEN_LINK(f"The link to {quote(target)} leads nowhere.", file=place)._replace(line=link.line)
+    return BROKEN_LINK(f"The link to {quote(target)} leads nowhere.", file=place)._replace(line=line)
 
 
 class _Checker(NamedTuple):
@@ -109,18 +111,18 @@ class _Checker(NamedTuple):
             return Checked([ALTERED("The file is not the one that the manifest lists.", file=place)])
         if not file.path.endswith(".html"):
             return Checked([])
-        page = _Page()
-        page.feed(data.decode(errors="replace"))
+        text = data.decode(errors="replace")
+        ids, addresses = _read_page(text)
         findings, deep_links = [], []
-        for link in filter(None, (self._resolve(file.path, *each) for each in page.links.items())):
+        for link in filter(None, (self._resolve(file.path, each) for each in addresses)):
             is_local = link.path == file.path
-            if link.path not in self.paths or (is_local and link.fragment and link.fragment not in page.ids):
-                findings.append(_broken(place, link))
+            if link.path not in self.paths or (is_local and link.fragment and link.fragment not in ids):
+                findings.append(_broken(place, link, _line_of(link, text)))
             elif link.fragment and not is_local:
-                deep_links.append(link)
-        return Checked(findings, page.ids, tuple(deep_links))
+                deep_links.append((link, _line_of(link, text)))
+        return Checked(findings, ids, tuple(deep_links))
 
-    def _resolve(self, page: str, address: str, line: int) -> Reference | None:
+    def _resolve(self, page: str, address: str) -> Reference | None:
         """None for a link to another site."""
         if address.startswith("//") or ":" in address.partition("/")[0].partition("#")[0].partition("?")[0]:
             return None
@@ -133,18 +135,22 @@ class _Checker(NamedTuple):
         if target not in self.paths and (index := posixpath.normpath(f"{target}/index.html")) in self.paths:
             target = index
         # A fragment with a value is read by a script, not matched to an id.
-        return Reference(target, "" if "=" in fragment else unquote(fragment), line)
+        return Reference(target, "" if "=" in fragment else unquote(fragment), address)
 
 
-class _Page(HTMLParser):
-    def __init__(self) -> None:
-        super().__init__()
-        self.ids: set[str] = set()
-        self.links: dict[str, int] = {}
+def _read_page(text: str) -> tuple[set[str], list[str]]:
+    """Its ids, and each address that it links to or loads."""
+    page = LexborHTMLParser(text)
 
-    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
-        for name, value in attrs:
-            if value and (name == "id" or (name, tag) == ("name", "a")):
-                self.ids.add(value)
-            elif value and name in {"href", "src"}:
-                self.links.setdefault(value, self.getpos()[0])
+    def found(selector: str, attribute: str) -> list[str]:
+        return [
+            value for node in page.css(f"{selector}[{attribute}]") if (value := node.attrs.get(attribute))
+        ]
+
+    return {*found("", "id"), *found("a", "name")}, list(dict.fromkeys(found("", "href") + found("", "src")))
+
+
+def _line_of(link: Reference, text: str) -> int | None:
+    """None if the page spells it with an entity."""
+    start = text.find(f'"{link.address}"')
+    return text.count("\n", 0, start) + 1 if start >= 0 else None
