@@ -1,0 +1,105 @@
+"""Download a cartridge and its credentials, into memory. The registry's word is taken for nothing."""
+
+from typing import TYPE_CHECKING, NamedTuple
+
+from acx.core import limits
+from acx.core.cartridge.publication import find_save_data
+from acx.core.findings import LIMIT_EXCEEDED, Finding, JsonObject, RefusedError, Rule, quote
+from acx.core.levels import credential
+from acx.core.verify import Accepted
+from acx.oci import ExchangeError, manifests
+from acx.oci.levels import level_file_name, read_level
+from acx.oci.manifests import BAD_MANIFEST, NOT_FOUND, WRONG_CONTENT, Content, read_manifest
+from acx.oci.reference import Reference
+from acx.oci.referrers import list_referrers
+
+if TYPE_CHECKING:
+    from acx.oci.repository import Repository
+
+PASSED_OVER = Rule("oci-referrer-ignored", "Ask the repository's owner to delete it.", "warning")
+
+
+class Download(NamedTuple):
+    manifest: Content
+    layer: JsonObject
+    data: bytes
+
+
+def download(repository: "Repository", source: Reference) -> Download:
+    """A digest outranks a tag beside it."""
+    name = source.digest or source.tag
+    if not (stored := repository.read_manifest(name)):
+        raise RefusedError(NOT_FOUND(f"The registry has no {name} in {source.repository}."))
+    layer = _layer_of(stored.data, "a cartridge", manifests.CARTRIDGE_TYPE, limits.CARTRIDGE_BYTES)
+    if layer["mediaType"] != manifests.CARTRIDGE_LAYER:
+        raise RefusedError(
+            BAD_MANIFEST(f"This is not a cartridge. Its layer is {quote(layer['mediaType'])}.")
+        )
+    return Download(Content(manifests.MANIFEST, stored.data), layer, repository.read_blob(layer))
+
+
+def check_download(found: Download, artifact: Accepted) -> None:
+    """Refuses what a valid signature leaves open."""
+    stated = found.layer.get("annotations", {}).get(manifests.ROM_ANNOTATION, artifact.digest)
+    if stated != artifact.digest:
+        raise RefusedError(
+            WRONG_CONTENT(f"The manifest names the ROM {quote(stated)}, not {artifact.digest}.")
+        )
+    remedy = "No signature covers it, so anyone may have added it. Ask the publisher to push a stripped copy."
+    if unsigned := [each._replace(remedy=remedy) for each in find_save_data(artifact.content)]:
+        raise RefusedError(*unsigned)
+
+
+def download_levels(
+    repository: "Repository", subject: Content, rom_digest: str, warnings: list[Finding]
+) -> dict[str, bytes]:
+    """By file name. Anyone who may push can attach anything, so a useless referrer spoils no other."""
+    files: dict[str, bytes] = {}
+    budget = limits.OCI_CREDENTIALS_BYTES
+    for digest in _level_referrers(repository, subject, warnings):
+        try:
+            layer = _level_layer(repository, digest)
+            if (budget := budget - layer["size"]) < 0:
+                break
+            content = Content(credential.MEDIA_TYPE, repository.read_blob(layer))
+            read_level(content.data, rom_digest)
+            files[level_file_name(content)] = content.data
+        except ExchangeError:
+            raise
+        except RefusedError as error:
+            warnings.append(PASSED_OVER(f"{quote(digest)} was left out. {error.findings[0].message}"))
+    if budget < 0:
+        message = f"The credentials are larger than {limits.OCI_CREDENTIALS_BYTES // limits.MIB} MiB in all."
+        raise RefusedError(LIMIT_EXCEEDED(message, remedy="Pull the cartridge without them."))
+    return files
+
+
+def _level_referrers(repository: "Repository", subject: Content, warnings: list[Finding]) -> list[str]:
+    try:
+        entries = list_referrers(repository, subject)
+    except RefusedError as error:
+        # The distribution specification has a client read a spoiled list as an empty one.
+        if error.findings[0].code != BAD_MANIFEST.code:
+            raise
+        warnings.append(PASSED_OVER(error.findings[0].message))
+        return []
+    levels = (each["digest"] for each in entries if each.get("artifactType") == credential.ARTIFACT_TYPE)
+    return list(dict.fromkeys(levels))
+
+
+def _level_layer(repository: "Repository", digest: str) -> JsonObject:
+    if not (stored := repository.read_manifest(digest)):
+        raise RefusedError(NOT_FOUND("The registry lists it, but does not have it."))
+    return _layer_of(stored.data, "a level", credential.ARTIFACT_TYPE, credential.MAX_BYTES)
+
+
+def _layer_of(data: bytes, what: str, artifact_type: str, max_bytes: int) -> JsonObject:
+    manifest = read_manifest("oci-manifest", data, what)
+    if manifest["artifactType"] != artifact_type:
+        raise RefusedError(
+            BAD_MANIFEST(f"This is not {what}. Its type is {quote(manifest['artifactType'])}.")
+        )
+    layer: JsonObject = manifest["layers"][0]
+    if layer["size"] > max_bytes:
+        raise RefusedError(LIMIT_EXCEEDED(f"The layer is larger than {max_bytes // limits.MIB} MiB."))
+    return layer

@@ -1,0 +1,122 @@
+"""Publish a verified cartridge, with its envelope and attestations as referrers."""
+
+import re
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, NamedTuple
+
+from acx.core.cartridge.container import Row
+from acx.core.cartridge.publication import SAVE_DATA, check_publishable
+from acx.core.cartridge.scanning import find_hidden
+from acx.core.cartridge.signature import judged_row
+from acx.core.findings import Finding, JsonObject, RefusedError, Rule, capped, has_errors, in_part, quote
+from acx.core.levels import credential
+from acx.core.secret_scan import SecretScan
+from acx.core.verify import Accepted
+from acx.oci import manifests
+from acx.oci.levels import NOT_FOR_THIS, level_attachment, read_level
+from acx.oci.manifests import Attachment, Content
+from acx.oci.reference import BAD_REFERENCE, Reference
+from acx.oci.referrers import attach
+from acx.registry.scan import refuse_private_key
+
+if TYPE_CHECKING:
+    from acx.oci.repository import Repository
+
+TAG_TAKEN = Rule("oci-tag-taken", "Push under another tag, or pass --move-tag.")
+NOT_ATTACHED = Rule("oci-not-attached", "It still travels inside the cartridge.", "warning")
+
+_MEDIA_TYPE = "/".join([r"[A-Za-z0-9][A-Za-z0-9!#$&^_.+-]{0,126}"] * 2)
+
+
+class Pushed(NamedTuple):
+    reference: Reference
+    """With the manifest's digest."""
+    referrers: list[JsonObject]
+    is_changed: bool
+    moved_from: str | None
+
+
+def check_leaks(artifact: Accepted, data: bytes) -> list[Finding]:
+    """What a registry of files would refuse to publish. Returns the warnings."""
+    findings = [
+        each._replace(remedy="Push the copy that `acx strip FILE OUT` writes.")
+        if each.code == SAVE_DATA.code
+        else each
+        for each in [*check_publishable(artifact.content, data), *capped(find_hidden(artifact.content))]
+    ]
+    if has_errors(findings):
+        raise RefusedError(*findings)
+    refuse_private_key(data)
+    return findings
+
+
+def embedded_attachments(artifact: Accepted, warnings: list[Finding]) -> Iterator[Attachment]:
+    """Only the envelope that was verified: an older one beside it could be anything."""
+    tables = artifact.content.container.tables
+    envelope = Content(manifests.ENVELOPE_TYPE, judged_row(tables["signatures"])["envelope"].encode())
+    yield Attachment(manifests.ENVELOPE_TYPE, "envelope.dsse.json", envelope)
+    for row in sorted(tables["attestations"], key=lambda row: row["att_id"]):
+        try:
+            yield _attestation(row, artifact.digest)
+        except RefusedError as error:
+            warning = NOT_ATTACHED(f"It is not attached as a referrer. {error.findings[0].message}")
+            warnings += in_part(f"attestation:{row['att_id']}", [warning])
+
+
+def given_attachment(data: bytes, artifact: Accepted) -> Attachment:
+    """A credential's file gets the scan that an embedded one has had."""
+    document = read_level(data, artifact.digest)
+    if has_errors(leaks := SecretScan().value(document, str(document))):
+        raise RefusedError(*leaks)
+    return level_attachment(document)
+
+
+def push(
+    repository: "Repository",
+    target: Reference,
+    artifact: Accepted,
+    data: bytes,
+    attachments: list[Attachment],
+    *,
+    move_tag: bool,
+) -> Pushed:
+    """The tag is written last, so it never names a cartridge whose referrers are still on their way."""
+    layer = Content(manifests.CARTRIDGE_LAYER, data)
+    manifest = manifests.cartridge_manifest(layer, artifact)
+    if target.digest not in {"", manifest.digest}:
+        message = f"The cartridge's manifest has another digest, {manifest.digest}."
+        raise RefusedError(BAD_REFERENCE(message, remedy="Leave the digest out."))
+    earlier = _earlier_content(repository, target.tag, manifest, move_tag)
+    repository.write_blob(manifests.EMPTY_CONFIG)
+    repository.write_blob(layer)
+    if is_new := earlier != manifest.digest and not repository.read_manifest(manifest.digest):
+        repository.write_manifest(manifest)
+    referrers = attach(repository, manifest, list(dict.fromkeys(attachments)))
+    if must_tag := bool(target.tag) and earlier != manifest.digest:
+        # An upload can take long enough for someone else to take the tag.
+        earlier = _earlier_content(repository, target.tag, manifest, move_tag)
+        repository.write_manifest(manifest, target.tag)
+    is_changed = is_new or must_tag or any(each["new"] for each in referrers)
+    moved_from = earlier if earlier != manifest.digest else None
+    return Pushed(target._replace(digest=manifest.digest), referrers, is_changed, moved_from)
+
+
+def _earlier_content(repository: "Repository", tag: str, manifest: Content, may_differ: bool) -> str | None:
+    stored = repository.read_manifest(tag) if tag else None
+    if stored and stored.digest != manifest.digest and not may_differ:
+        raise RefusedError(TAG_TAKEN(f"The tag {tag} names other content, {stored.digest}."))
+    return stored.digest if stored else None
+
+
+def _attestation(row: Row, rom_digest: str) -> Attachment:
+    """What is no level credential goes under its own media type."""
+    data, media_type = row["document"].encode(), row["media_type"]
+    try:
+        return level_attachment(read_level(data, rom_digest))
+    except RefusedError as error:
+        if error.findings[0].code == NOT_FOR_THIS.code or media_type == credential.ARTIFACT_TYPE:
+            raise
+    if not re.fullmatch(_MEDIA_TYPE, media_type):
+        raise RefusedError(NOT_ATTACHED(f"{quote(media_type)} is not a media type."))
+    content = Content(media_type, data)
+    return Attachment(media_type, f"{content.short_name}.attestation", content)

@@ -1,0 +1,89 @@
+"""What refers to a manifest: by the referrers API, or by the `sha256-HEX` tag where a registry has none."""
+
+from typing import TYPE_CHECKING
+
+from acx.core import limits
+from acx.core.canonical import canonical
+from acx.core.findings import LIMIT_EXCEEDED, JsonObject, RefusedError, Rule
+from acx.oci.manifests import INDEX, Attachment, Content, read_manifest, referrer_manifest
+
+if TYPE_CHECKING:
+    from acx.oci.repository import Repository
+
+CONTESTED = Rule("oci-referrers-contested", "Push again when the other pushes of this cartridge have ended.")
+
+_ATTEMPTS = 4
+
+
+def list_referrers(repository: "Repository", subject: Content) -> list[JsonObject]:
+    response = repository.expect(repository.do_request(f"referrers/{subject.digest}"), {200, 404})
+    if response.status_code == 404:
+        return _within_limit(_tagged_index(repository, subject)[0]["manifests"])
+    found: list[JsonObject] = []
+    for _ in range(limits.OCI_REFERRER_PAGES):
+        found = _within_limit(found + _read_index(response.content, "a list of referrers")["manifests"])
+        if "next" not in response.links:
+            return found
+        following = repository.address_after(response, response.links["next"]["url"])
+        response = repository.expect(repository.do_request(following), {200})
+    raise _too_many(f"fill more than {limits.OCI_REFERRER_PAGES} pages")
+
+
+def attach(repository: "Repository", subject: Content, attachments: list[Attachment]) -> list[JsonObject]:
+    """Describes each referrer, and says whether it is `new`."""
+    present = {each["digest"] for each in list_referrers(repository, subject)}
+    described, unlisted = [], []
+    for attachment in attachments:
+        manifest = referrer_manifest(attachment, subject)
+        entry = manifest.descriptor | {"artifactType": attachment.artifact_type}
+        if is_new := manifest.digest not in present:
+            repository.write_blob(attachment.content)
+            if repository.write_manifest(manifest).headers.get("OCI-Subject") != subject.digest:
+                unlisted.append(entry)
+        described.append({"artifactType": attachment.artifact_type, "digest": manifest.digest, "new": is_new})
+    if unlisted:
+        _add_to_tag(repository, subject, unlisted)
+    return described
+
+
+def _add_to_tag(repository: "Repository", subject: Content, entries: list[JsonObject]) -> None:
+    """Others' entries are kept. Few registries honour a condition, so the result is also read back."""
+    for attempts_left in reversed(range(_ATTEMPTS + 1)):
+        index, unchanged = _tagged_index(repository, subject)
+        present = {each["digest"] for each in index["manifests"]}
+        if not (missing := [each for each in entries if each["digest"] not in present]):
+            return
+        if attempts_left:
+            longer = index | {"manifests": _within_limit(index["manifests"] + missing)}
+            repository.write_manifest(Content(INDEX, canonical(longer)), _tag_of(subject), unchanged)
+    raise RefusedError(
+        CONTESTED(f"The tag {_tag_of(subject)} does not keep the referrers that are added to it.")
+    )
+
+
+def _tagged_index(repository: "Repository", subject: Content) -> tuple[JsonObject, dict[str, str]]:
+    """The index, and the headers that make a write depend on it."""
+    if not (stored := repository.read_manifest(_tag_of(subject))):
+        return {"schemaVersion": 2, "mediaType": INDEX, "manifests": []}, {"If-None-Match": "*"}
+    index = _read_index(stored.data, f"the list of referrers that belongs at the tag {_tag_of(subject)}")
+    # A weak tag, which a compressing proxy makes, never satisfies If-Match.
+    return index, {"If-Match": stored.etag} if stored.etag and stored.etag.startswith('"') else {}
+
+
+def _read_index(data: bytes, what: str) -> JsonObject:
+    index = read_manifest("oci-index", data, what)
+    return index | {"manifests": index["manifests"] or []}
+
+
+def _tag_of(subject: Content) -> str:
+    return subject.digest.replace(":", "-")
+
+
+def _within_limit(entries: list[JsonObject]) -> list[JsonObject]:
+    if len(entries) > limits.OCI_REFERRERS:
+        raise _too_many(f"number more than {limits.OCI_REFERRERS:,}")
+    return entries
+
+
+def _too_many(extent: str) -> RefusedError:
+    return RefusedError(LIMIT_EXCEEDED(f"The cartridge's referrers {extent}.", remedy="Delete some of them."))

@@ -1,0 +1,150 @@
+"""One repository of a registry: blobs and manifests, each checked against its digest."""
+
+from collections.abc import Collection
+from contextlib import suppress
+from http.client import HTTPException
+from typing import NamedTuple
+from urllib.parse import urlencode, urljoin
+
+from oras import defaults
+from oras.container import Container
+from oras.provider import Registry
+from requests import Response
+from urllib3.exceptions import HTTPError
+
+from acx.core import limits
+from acx.core.canonical import digest_of
+from acx.core.documents.select import strings
+from acx.core.findings import JsonObject, RefusedError, Rule, quote
+from acx.core.strict_json import read_json
+from acx.oci import Access, ExchangeError
+from acx.oci.authentication import Authenticator
+from acx.oci.manifests import NOT_FOUND, WRONG_CONTENT, Content
+from acx.oci.reference import Reference
+from acx.oci.transport import Session, origin_of, unreachable
+
+REGISTRY_ERROR = Rule("oci-registry-error", "Try again, or ask the registry's operator.")
+
+# A registry may answer 404 for a manifest of a type that was not asked for, which would look like a free tag.
+_ANY_MANIFEST = {"Accept": ", ".join([*defaults.default_manifest_accepted_media_types, "*/*"])}
+
+
+class Stored(NamedTuple):
+    data: bytes
+    digest: str
+    etag: str | None
+
+
+class Repository(Registry):  # type: ignore[misc]
+    """The oras client, with its requests made here.
+
+    Its own `do_request` has no timeout, retries a refused connection for two minutes, and sends a
+    token to any address. Its `push` and `pull` know no artifactType, and check no digest.
+    """
+
+    def __init__(self, reference: Reference, access: Access) -> None:
+        super().__init__(insecure=access.plain_http)
+        cookies, self.session = self.session.cookies, Session(plain_http=access.plain_http)  # type: ignore[has-type]
+        self.session.cookies = cookies
+        self._container = Container("unparsed", registry=reference.api_host)
+        self._container.repository = reference.repository
+        self._base = f"{self.prefix}://{reference.api_host}/v2/{reference.repository}/"
+        self._authenticator = Authenticator(reference, self.session, access)
+
+    def do_request(
+        self,
+        url: str,
+        method: str = "GET",
+        data: bytes | None = None,
+        headers: dict[str, str] | None = None,
+        stream: bool = False,
+    ) -> Response:
+        """`url` may be relative to the repository. Only the registry's own origin is told who we are."""
+
+        def send() -> Response:
+            target = urljoin(self._base, url)
+            identity = self._authenticator.header if self._is_own(target) else {}
+            return self.session.request(method, target, data=data, headers=(headers or {}) | identity)
+
+        try:
+            response = send()
+            is_challenged = response.status_code == 401 and self._is_own(response.url)
+            if is_challenged and self._authenticator.answer(response.headers.get("WWW-Authenticate", "")):
+                return send()
+        except (OSError, ValueError, HTTPError, HTTPException) as error:
+            raise unreachable(error, self._base) from None
+        return response
+
+    def expect(self, response: Response, statuses: Collection[int]) -> Response:
+        if response.status_code in statuses:
+            return response
+        said = str(response.status_code)
+        with suppress(RefusedError):
+            for _, message in strings(read_json(response.content), "errors/*/message")[:1]:
+                said += f" {quote(self._authenticator.masked(message))}"
+        if response.status_code in {401, 403}:
+            raise ExchangeError(self._authenticator.refusal(said))
+        raise ExchangeError(REGISTRY_ERROR(f"The registry answered a {response.request.method} with {said}."))
+
+    def address_after(self, response: Response, link: str) -> str:
+        """Where a Location or a Link leads."""
+        with suppress(ValueError):
+            if link:
+                return urljoin(response.url, link)
+        raise ExchangeError(REGISTRY_ERROR("The registry gave no usable address for the next step."))
+
+    def read_manifest(self, name: str) -> Stored | None:
+        """By tag or by digest. None if there is no such manifest."""
+        response = self.expect(self.do_request(f"manifests/{name}", headers=_ANY_MANIFEST), {200, 404})
+        if response.status_code == 404:
+            return None
+        digest = digest_of(response.content)
+        for promised in (name, response.headers.get("Docker-Content-Digest", "")):
+            if promised.startswith("sha256:") and promised != digest:
+                raise ExchangeError(
+                    WRONG_CONTENT(f"The manifest's bytes are not those of {quote(promised)}.")
+                )
+        return Stored(response.content, digest, response.headers.get("ETag"))
+
+    def write_manifest(
+        self, manifest: Content, tag: str = "", condition: dict[str, str] | None = None
+    ) -> Response:
+        """The status is 412 if `condition` did not hold."""
+        headers = {"Content-Type": manifest.media_type} | (condition or {})
+        response = self.do_request(f"manifests/{tag or manifest.digest}", "PUT", manifest.data, headers)
+        self.expect(response, {201, 412} if condition else {201})
+        stored = response.headers.get("Docker-Content-Digest", "")
+        if response.ok and stored.startswith("sha256:") and stored != manifest.digest:
+            raise ExchangeError(WRONG_CONTENT(f"The registry stored {quote(stored)}, not {manifest.digest}."))
+        return response
+
+    def read_blob(self, descriptor: JsonObject) -> bytes:
+        """The caller has judged the descriptor's size. Its `urls` are never followed."""
+        digest, size = descriptor["digest"], descriptor["size"]
+        self.session.adapter.limit = max(size, limits.OCI_MANIFEST_BYTES)
+        try:
+            response = self.expect(self.get_blob(self._container, digest), {200, 404})
+        finally:
+            self.session.adapter.limit = limits.OCI_MANIFEST_BYTES
+        if response.status_code == 404:
+            raise RefusedError(
+                NOT_FOUND(f"The registry has lost the layer {digest}.", remedy="Push it again.")
+            )
+        data = response.content
+        if (len(data), digest_of(data)) != (size, digest):
+            raise ExchangeError(WRONG_CONTENT(f"The registry's bytes are not the {size:,} of {digest}."))
+        return data
+
+    def write_blob(self, blob: Content) -> None:
+        if self.blob_exists(blob.descriptor, self._container):
+            return
+        opened = self.expect(self.do_request("blobs/uploads/", "POST"), {202})
+        # The query may be signed, so it is extended and not written again.
+        place = self.address_after(opened, opened.headers.get("Location", ""))
+        place += ("&" if "?" in place else "?") + urlencode({"digest": blob.digest})
+        self.expect(
+            self.do_request(place, "PUT", blob.data, {"Content-Type": "application/octet-stream"}), {201}
+        )
+
+    def _is_own(self, url: str) -> bool:
+        return origin_of(url) == origin_of(self._base)
