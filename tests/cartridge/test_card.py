@@ -141,6 +141,10 @@ def test_nothing_secret_hidden_or_unsigned_gets_into_a_card(card):
     assert card(then="DELETE FROM signatures").codes == ["unsigned"]
 
 
+def test_a_placeholder_is_pointed_out(card):
+    assert card(meta={"description": "TODO: say what it does."}).codes == ["placeholder"]
+
+
 def test_a_card_replaces_no_file(card, tmp_path):
     mine = write(tmp_path / "card.json", "mine")
     assert (card("--out", mine).codes, mine.read_text()) == (["would-overwrite"], "mine")

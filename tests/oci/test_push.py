@@ -123,6 +123,7 @@ def test_a_push_that_fails_leaves_no_tag_and_can_be_repeated(push, server):
     failed = push()
     assert (failed.codes, server.tags) == (["oci-registry-error"], {})
     assert failed.json["issues"] == ['The registry answered a PUT with 507 "disk\\u001b[2J full".']
+    assert failed.json["findings"][-1]["code"] == "oci-push-unfinished"
     server.before = lambda request: None
     digest = push().json["manifestDigest"]
     assert len(server.manifest(digest.replace(":", "-"))["manifests"]) == 1
@@ -137,7 +138,7 @@ def test_a_push_that_fails_leaves_no_tag_and_can_be_repeated(push, server):
         ({"files": {SKILL: HEADER + PRIVATE_KEY.encode()}}, "secret"),
         ({"files": {SKILL: HEADER + "Knead.\U000e0041\U000e0042".encode()}}, "hidden-text"),
         ({"then": attestation("a", {"note": TOKEN})}, "secret"),
-        ({"then": attestation("a", {"note": f"{TOKEN} " + "x" * 99}) + "DELETE FROM attestations"}, None),
+        ({"then": attestation("a", {"note": f"{TOKEN} " + "x" * 99}) + "DELETE FROM attestations"}, "secret"),
         ({"then": "DELETE FROM signatures"}, "unsigned"),
     ],
 )
@@ -145,8 +146,14 @@ def test_what_share_refuses_never_leaves_the_machine(acx, push, server, baker, r
     baker.write_bytes(cartridge(**changes))
     refused = push()
     assert (refused.code, server.requests, TOKEN in refused.out) == (1, [], False)
-    assert code in {None, *refused.codes}
+    assert code in refused.codes
     assert acx("share", baker, "--registry", registry).code == 1
+
+
+def test_a_placeholder_is_only_a_warning(push, baker):
+    baker.write_bytes(cartridge(meta={"description": "TODO: say what it does."}))
+    pushed = push()
+    assert (pushed.code, pushed.codes) == (0, ["placeholder"])
 
 
 def test_a_stripped_copy_can_be_pushed(acx, push, baker):

@@ -13,6 +13,7 @@ from acx.cli.verdicts import add_trust, verdict_on_file
 from acx.core.findings import RefusedError, Rule, capped, has_errors, in_file, in_part
 from acx.core.formats import is_uri
 from acx.core.hidden_text import find_hidden_values
+from acx.core.placeholders import find_placeholders
 from acx.core.secret_scan import SecretScan
 from acx.files import encode_json, write_new
 
@@ -47,6 +48,7 @@ def run(options: argparse.Namespace) -> bool:
     leaks = in_part("card", [*SecretScan().value(card, str(card)), *capped(find_hidden_values(card))])
     if has_errors(leaks):
         raise RefusedError(*leaks)
+    notes += in_part("card", find_placeholders(card))
     is_own = not options.unsigned and default_keyid() == artifact.signer.keyid
     key = load_key(options.key or default_key_path()) if options.key or is_own else None
     if key:

@@ -20,10 +20,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument(
         "out",
-        metavar="[OUT]",
+        metavar="OUT",
         nargs="?",
         default=".",
-        help="the file to write, or a folder for ID-VERSION.acx",
+        help="the file to write, or a folder for ID-VERSION.acx (default: .)",
     )
     parser.add_argument(
         "--credentials", metavar="DIR", type=Path, help="also save its level credentials there, unverified"

@@ -7,11 +7,13 @@ from acx.cli.oci import about, add_connection, connected
 from acx.cli.output import findings_json, print_fields, print_findings, print_json
 from acx.cli.verdicts import origin_of, read_trust, verdict_on_bytes
 from acx.core import limits
-from acx.core.findings import in_file
+from acx.core.findings import Finding, RefusedError, Rule, in_file
 from acx.core.kinds import CARTRIDGE
 from acx.files import read_file
 from acx.oci.push import check_leaks, embedded_attachments, given_attachment, push
 from acx.oci.reference import read_reference, tag_for
+
+UNFINISHED = Rule("oci-push-unfinished", "Push again to finish it.", "note")
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -41,7 +43,13 @@ def run(options: argparse.Namespace) -> bool:
     if not (target.tag or target.digest):
         target = target._replace(tag=tag_for(artifact.coordinate.version))
     with connected(target, options, will_write=True) as repository:
-        pushed = push(repository, target, artifact, data, attachments, move_tag=options.move_tag)
+        try:
+            pushed = push(repository, target, artifact, data, attachments, move_tag=options.move_tag)
+        except RefusedError as error:
+            if not repository.may_have_changed:
+                raise
+            _print_unfinished(in_file(str(target), error.findings), as_json=options.json)
+            return False
 
     findings = [*artifact.findings, *in_file(options.file, warnings)]
     result = {
@@ -59,3 +67,12 @@ def run(options: argparse.Namespace) -> bool:
         outcome = "pushed" if pushed.is_changed else "the registry already has it all"
         print_fields(result | {"tag was": pushed.moved_from, "result": outcome})
     return True
+
+
+def _print_unfinished(findings: list[Finding], *, as_json: bool) -> None:
+    """The usual refusal says that nothing was changed."""
+    findings.append(UNFINISHED("The registry may already hold the cartridge, or parts of the push."))
+    if as_json:
+        print_json({"ok": False, **findings_json(findings)})
+    else:
+        print_findings(findings, to_stderr=True)

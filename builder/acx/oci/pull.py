@@ -29,7 +29,7 @@ def download(repository: "Repository", source: Reference) -> Download:
     """A digest outranks a tag beside it."""
     name = source.digest or source.tag
     if not (stored := repository.read_manifest(name)):
-        raise RefusedError(NOT_FOUND(f"The registry has no {name} in {source.repository}."))
+        raise RefusedError(NOT_FOUND(f"The registry has no such {'digest' if source.digest else 'tag'}."))
     layer = _layer_of(stored.data, "a cartridge", manifests.CARTRIDGE_TYPE, limits.CARTRIDGE_BYTES)
     if layer["mediaType"] != manifests.CARTRIDGE_LAYER:
         raise RefusedError(

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from acx.core.cartridge.container import Row
 from acx.core.cartridge.publication import SAVE_DATA, check_publishable
-from acx.core.cartridge.scanning import find_hidden
+from acx.core.cartridge.scanning import find_hidden, find_unfinished
 from acx.core.cartridge.signature import judged_row
 from acx.core.findings import Finding, JsonObject, RefusedError, Rule, capped, has_errors, in_part, quote
 from acx.core.levels import credential
@@ -47,7 +47,7 @@ def check_leaks(artifact: Accepted, data: bytes) -> list[Finding]:
     if has_errors(findings):
         raise RefusedError(*findings)
     refuse_private_key(data)
-    return findings
+    return findings + capped(find_unfinished(artifact.content))
 
 
 def embedded_attachments(artifact: Accepted, warnings: list[Finding]) -> Iterator[Attachment]:

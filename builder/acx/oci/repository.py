@@ -50,6 +50,7 @@ class Repository(Registry):  # type: ignore[misc]
         self._container.repository = reference.repository
         self._base = f"{self.prefix}://{reference.api_host}/v2/{reference.repository}/"
         self._authenticator = Authenticator(reference, self.session, access)
+        self.may_have_changed = False
 
     def do_request(
         self,
@@ -60,6 +61,8 @@ class Repository(Registry):  # type: ignore[misc]
         stream: bool = False,
     ) -> Response:
         """`url` may be relative to the repository. Only the registry's own origin is told who we are."""
+
+        self.may_have_changed |= method == "PUT"
 
         def send() -> Response:
             target = urljoin(self._base, url)
