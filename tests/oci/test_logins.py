@@ -1,4 +1,5 @@
 import os
+import socket
 from urllib.parse import parse_qsl
 
 import pytest
@@ -185,6 +186,14 @@ def test_a_token_service_cannot_pass_the_login_on(pull, server, elsewhere, confi
         issuer.before = lambda _: Answer(307, headers={"Location": f"http://{elsewhere.host}/"})
         assert pull().codes == ["oci-denied"]
     assert (identities(elsewhere), elsewhere.writes) == (set(), [])
+
+
+def test_a_failure_names_the_host_that_failed(pull, server):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        place = f"http://localhost:{closed.getsockname()[1]}/?signature={PASSWORD}"
+        server.before = lambda _: Answer(307, headers={"Location": place})
+        assert pull().json["issues"] == ["The exchange with localhost failed: Connection refused."]
 
 
 def test_storage_elsewhere_gets_the_blobs_and_no_login(

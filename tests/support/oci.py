@@ -201,7 +201,7 @@ def level_for(rom_digest, changes=None):
         },
         "evidence": [],
         "credentialStatus": {"type": "BitstringStatusListEntry", "statusPurpose": "revocation"}
-        | {"statusListIndex": "1", "statusListCredential": "https://example.org/status"},
+        | {"statusListIndex": "1", "statusListCredential": "urn:acx:status-list:z6Mko1kdjeW7GUePDYEtJ4mb"},
         "proof": {},
     }
     return changed(credential, changes)

@@ -28,9 +28,9 @@ class Authenticator:
 
     def __init__(self, reference: Reference, session: Session, access: Access) -> None:
         self._host, self._session, self._will_write = reference.host, session, access.will_write
-        token_host = access.token_host
         own = origin_of(f"https://{reference.api_host}")[1]
-        self._may_see_login = {own, _TOKEN_HOSTS.get(reference.host), token_host and token_host.lower()}
+        named = access.token_host and access.token_host.lower()
+        self._may_see_login = {own, _TOKEN_HOSTS.get(reference.host), named}
         self._withheld_from = ""
         self._secrets: set[str] = set()
         self.header: dict[str, str] = {}

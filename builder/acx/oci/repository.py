@@ -61,7 +61,6 @@ class Repository(Registry):  # type: ignore[misc]
         stream: bool = False,
     ) -> Response:
         """`url` may be relative to the repository. Only the registry's own origin is told who we are."""
-
         self.may_have_changed |= method == "PUT"
 
         def send() -> Response:

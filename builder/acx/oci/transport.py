@@ -2,7 +2,6 @@
 
 from io import BytesIO
 from typing import Any
-from urllib.parse import urlsplit
 
 import requests
 from requests.adapters import HTTPAdapter
@@ -81,10 +80,11 @@ class Session(requests.Session):
 def unreachable(error: BaseException, url: str) -> ExchangeError:
     """Gives the innermost cause. The outer ones repeat the address, whose query can be a credential."""
     is_tls = isinstance(error, requests.exceptions.SSLError)
+    url = getattr(getattr(error, "request", None), "url", url)
     while inner := error.__cause__ or error.__context__:
         error = inner
     is_plain = isinstance(error, OSError) and not isinstance(error, requests.RequestException)
     cause = (getattr(error, "strerror", None) or error) if is_plain else type(error).__name__
     remedy = "For a private CA, set REQUESTS_CA_BUNDLE. For a local registry with no TLS, pass --plain-http."
-    message = f"The exchange with {urlsplit(url).hostname} failed: {cause}."
+    message = f"The exchange with {origin_of(url)[1]} failed: {cause}."
     return ExchangeError(UNREACHABLE(message, remedy=remedy if is_tls else ""))
