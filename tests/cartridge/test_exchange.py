@@ -199,7 +199,7 @@ def test_a_server_that_drips_its_answer_is_given_up(acx, monkeypatch):
                 connection.send(b"H")
                 time.sleep(0.02)
 
-    monkeypatch.setattr(sources, "GRACE_SECONDS", 0.3)
+    monkeypatch.setattr("acx.deadlines.GRACE_SECONDS", 0.3)
     done = threading.Event()
     with socket.create_server(("127.0.0.1", 0)) as server:
         threading.Thread(target=drip, args=(server,), daemon=True).start()

@@ -63,11 +63,7 @@ def open_exchange(address: str, *, plain_http: bool) -> "Exchange":
         url = normalise_site_url(address)
     except ValueError as error:
         raise RefusedError(BAD_ADDRESS(f"For {quote(address)}, {error}.")) from None
-    if (
-        url.lower().startswith("http://")
-        and not plain_http
-        and not _is_loopback(urlsplit(url).hostname or "")
-    ):
+    if url.lower().startswith("http://") and not plain_http and not is_loopback(urlsplit(url).hostname or ""):
         message = "Over http, anyone on the way can swap both the artifact and its key."
         raise RefusedError(
             BAD_ADDRESS(message, remedy="Use https, or pass --plain-http on a network that you trust.")
@@ -104,7 +100,7 @@ def download(exchange: "Exchange", asked: Coordinate, options: argparse.Namespac
     )
 
 
-def _is_loopback(host: str) -> bool:
+def is_loopback(host: str) -> bool:
     try:
         return ip_address(host).is_loopback
     except ValueError:

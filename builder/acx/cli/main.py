@@ -70,6 +70,11 @@ SECTIONS = {
         "trust revoke": Command("trust_revoke", "Revoke a key."),
         "trust list": Command("trust_list", "List the keys that a registry knows."),
     },
+    "Distribute elsewhere": {
+        "oci push": Command("oci_push", "Check a cartridge, and push it to an OCI registry.", "agent"),
+        "oci pull": Command("oci_pull", "Pull a cartridge from an OCI registry, and verify it.", "agent"),
+        "card": Command("card", "Write a cartridge's A2A agent card.", "agent"),
+    },
     "Host a registry": {
         "registry init": Command("registry_init", "Start a registry's repository, ready for GitHub Pages."),
         "index": Command("index", "Verify a registry and write its index.json."),

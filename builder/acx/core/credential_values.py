@@ -6,7 +6,7 @@ from itertools import pairwise
 _FILLER = r"(?i)x{5}|\*{3}|\.\.\.|…|0{10}|(?<![a-z])(?:your|here|placeholder|redacted|xxxx?)(?![a-z])"
 _REFERENCE = (
     r"\$[A-Za-z_{(]|%[\w(]\w*[%)]|%s$|[^<]*<[^>]*>|<|\[|[^{]*\{[^}]*\}|\{\{|[A-Z]+(?:_[A-Z0-9]+)+$"
-    r"|[~.]{0,2}/[\w.-]+/|(?i:env|op|vault|file|https?|sha256):"
+    r"|[~.]{0,2}/[\w.-]+/|(?i:env|op|vault|file|https?|urn|sha256):"
 )
 _STAND_IN = (
     r"(?i)(?:my|some|test|fake|dummy|mock|sample|insert|replace|todo)(?:token|key)?(?![a-z])"

@@ -4,14 +4,12 @@ import os
 from collections.abc import Iterator
 from http.client import HTTPException
 from pathlib import Path
-from threading import Thread
-from time import monotonic
 from typing import Any, NamedTuple
 from urllib.error import HTTPError
 from urllib.parse import urlsplit
 from urllib.request import HTTPRedirectHandler, Request, build_opener
 
-from acx import __version__
+from acx import __version__, deadlines
 from acx.core.findings import RefusedError, Rule
 from acx.site.urls import href
 
@@ -20,10 +18,6 @@ UNREADABLE = Rule("site-file-unreadable", "Check the address and the connection,
 NOT_FOUND = Rule(
     "site-file-missing", "Check the address. If the site is yours, deploy it again with every file."
 )
-
-# A download gets this long to start, and then a second for each stretch that arrives.
-GRACE_SECONDS = 30
-_BYTES_PER_SECOND = 20_000
 
 
 class Folder(NamedTuple):
@@ -59,32 +53,23 @@ class Deployment(NamedTuple):
         return self.url + href(path)
 
     def read(self, path: str, limit: int) -> bytes:
-        """At most `limit` bytes. A thread reads, since no socket timeout stops a server that drips."""
-        data, start = bytearray(), monotonic()
-        outcome: list[Exception | None] = []
-        reader = Thread(target=lambda: outcome.append(self._receive(path, limit, data)), daemon=True)
-        reader.start()
-        while (
-            not outcome and (left := start + GRACE_SECONDS + len(data) / _BYTES_PER_SECOND - monotonic()) > 0
-        ):
-            reader.join(left)
-        if error := outcome[0] if outcome else TimeoutError("it took too long"):
+        """At most `limit` bytes."""
+        data = bytearray()
+        try:
+            deadlines.in_time(lambda: self._receive(path, limit, data), data.__len__)
+        except (OSError, HTTPException, ValueError) as error:
             # An object store answers 403 for a file that it does not have.
             rule = NOT_FOUND if isinstance(error, HTTPError) and error.code in {403, 404, 410} else UNREADABLE
-            raise RefusedError(rule(f"The file cannot be fetched: {error}.", file=self.place(path)))
+            raise RefusedError(rule(f"The file cannot be fetched: {error}.", file=self.place(path))) from None
         return bytes(data)
 
-    def _receive(self, path: str, limit: int, data: bytearray) -> Exception | None:
+    def _receive(self, path: str, limit: int, data: bytearray) -> None:
         request = Request(self.place(path), headers={"User-Agent": f"acx/{__version__}"})
-        try:
-            with _OPENER.open(request, timeout=GRACE_SECONDS) as response:
-                while len(data) < limit and (chunk := response.read1(min(limit - len(data), 1 << 20))):
-                    data += chunk
-                if len(data) < limit and response.length:
-                    return ConnectionError("the connection was cut before its end")
-        except (OSError, HTTPException, ValueError) as error:
-            return error
-        return None
+        with _OPENER.open(request, timeout=deadlines.GRACE_SECONDS) as response:
+            while len(data) < limit and (chunk := response.read1(min(limit - len(data), 1 << 20))):
+                data += chunk
+            if len(data) < limit and response.length:
+                raise ConnectionError("the connection was cut before its end")
 
     def paths(self) -> Iterator[str]:
         """A web server does not say what else it holds."""

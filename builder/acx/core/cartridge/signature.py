@@ -16,16 +16,20 @@ NO_KEY = Rule("key-unavailable", "Verify it with a trust registry that holds the
 
 def check_seal(signatures: list[Row], rom: Rom, keys: KnownKeys) -> Checking[Seal]:
     """Judge the newest signature of the ROM."""
-    rows = [row for row in signatures if row["target"] == "rom-manifest"]
-    if not rows:
+    if not (row := judged_row(signatures)):
         return Seal("absent", [dsse.UNSIGNED("The cartridge has no signature.")])
     try:
-        return (yield from _check_row(max(rows, key=_recency), rom, keys))
+        return (yield from _check_row(row, rom, keys))
     except RefusedError as error:
         findings = [
             each._replace(remedy=dsse.GET_ORIGINAL, line=None, column=None) for each in error.findings
         ]
         return Seal("broken", in_part("signatures", findings))
+
+
+def judged_row(signatures: list[Row]) -> Row:
+    """Empty if the ROM has no signature."""
+    return max((row for row in signatures if row["target"] == "rom-manifest"), key=_recency, default={})
 
 
 def _recency(row: Row) -> tuple[Instant, str]:
