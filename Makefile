@@ -4,12 +4,13 @@ PYTHON ?= $(shell for python in python3.14 python3 python3.13 python3.12 python3
 REGISTRY ?= registry
 OUT ?= dist/exchange
 RUNS ?= 3
+SECONDS_EACH ?= 600
 VENV ?= .venv
 BIN := $(VENV)/bin
 BIOME := tests/browser/node_modules/.bin/biome
 PIP := $(BIN)/python -m pip --quiet --disable-pip-version-check
 
-.PHONY: exchange test lint docs lock bench
+.PHONY: exchange test lint docs lock bench fuzz
 
 exchange: $(VENV)/.runtime
 	$(BIN)/acx build --registry "$(REGISTRY)" --out "$(OUT)" $(if $(SITE_URL),--site-url "$(SITE_URL)")
@@ -30,6 +31,12 @@ docs: $(VENV)/.runtime
 bench: $(VENV)/.runtime
 	$(if $(UPSTREAM),,$(error Set UPSTREAM to a checkout of the reference implementation))
 	$(BIN)/python benchmarks/compare.py "$(UPSTREAM)" "$(REGISTRY)" $(RUNS)
+
+# Atheris is not in the locks, since it is built for few platforms.
+fuzz: $(VENV)/.dev
+	$(PIP) install atheris
+	for reader in $$($(BIN)/python tests/fuzz/run.py); do \
+		$(BIN)/python tests/fuzz/run.py $$reader $(SECONDS_EACH) build/fuzz || exit; done
 
 # Needs uv. Locks hold versions and hashes only, so they work behind any mirror.
 LOCK := uv pip compile --quiet --universal --python-version 3.11 --generate-hashes --no-header --no-annotate

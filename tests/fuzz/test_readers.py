@@ -1,0 +1,16 @@
+"""A short, seeded run of what `make fuzz` does at length."""
+
+import random
+
+import pytest
+
+from support.fuzzing import READERS
+
+
+@pytest.mark.parametrize("name", READERS)
+def test_no_input_crashes_a_reader_or_passes_for_signed_content(name):
+    reader, chance = READERS[name], random.Random(name)
+    for sample in (samples := reader.samples()):
+        reader.check(sample)
+    for _ in range(150):
+        reader.check(reader.mutate(chance.choice(samples), chance))
