@@ -72,3 +72,12 @@ def test_one_edit_in_a_long_file_is_shown_and_only_a_line_feed_ends_a_line():
     text = "".join(f"line {number}\n" for number in range(2100))
     assert changed_lines(text, text.replace("line 1500", "edited"))[1:] == ["+edited", "-line 1500"]
     assert "+run" in changed_lines("# off\x0crun", "# off\nrun")
+
+
+def test_a_script_that_windows_saved_as_utf16_is_read_unless_its_bytes_spell_something_else():
+    def shown(data):
+        package = verdict_on(cartridge(files={"rom/skills/knead/run.ps1": data})).examination.content
+        return outline(package)["file", "rom/skills/knead/run.ps1"]["(text)"]
+
+    assert shown("\ufeffWrite-Host 'café'\r\n".encode("utf-16-le")) == "\ufeffWrite-Host 'café'\r\n"
+    assert shown(b"\xff\xfeRemove-Item -Recurse ~") == "\\xff\\xfeRemove-Item -Recurse ~"

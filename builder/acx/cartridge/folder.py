@@ -12,7 +12,7 @@ from pathspec import GitIgnoreSpec
 
 from acx.cartridge.record import RECORD, owners_in, read_record
 from acx.core import limits
-from acx.core.examination import SQLITE_MAGIC
+from acx.core.examination import SQLITE_MAGIC, has_cartridge_id
 from acx.core.findings import LIMIT_EXCEEDED, RefusedError, Rule, quote
 from acx.files import read_file
 
@@ -166,7 +166,7 @@ def _is_cartridge(path: str) -> bool:
     """Under any name, since it may hold private memory."""
     with suppress(OSError), open(path, "rb") as file:
         header = file.read(72)
-        return header.startswith(SQLITE_MAGIC) and header[68:] == b"ACX1"
+        return header.startswith(SQLITE_MAGIC) and has_cartridge_id(header)
     return False
 
 

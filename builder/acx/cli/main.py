@@ -82,6 +82,7 @@ SECTIONS = {
         "serve": Command("serve", "Preview the Exchange, and rebuild it when files change."),
         "audit": Command("audit", "Check a built or deployed site against its manifest."),
     },
+    "Set up": {"completion": Command("completion", "Print a script that completes acx in your shell.")},
 }
 COMMANDS = {name: command for section in SECTIONS.values() for name, command in section.items()}
 _ALIASES = {"flow": "workflow", "agent-graph": "graph", "load": "install", "activate": "install"}

@@ -12,6 +12,11 @@ Profile = Literal["draft", "publishable"]
 KnownKeys = Mapping[str, PublicKey]
 
 
+def has_cartridge_id(data: bytes) -> bool:
+    """Whether the header holds the application id of SPEC 3.1."""
+    return data[68:72] == b"ACX1"
+
+
 class Signer(NamedTuple):
     publisher: str
     keyid: str

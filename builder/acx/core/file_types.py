@@ -1,5 +1,6 @@
 """What a skill's file is to a reader: text or binary, and inert or something that a host may run."""
 
+import codecs
 import re
 
 MAX_COMPARED_BYTES = 200_000
@@ -24,6 +25,9 @@ def is_inert(name: str, data: bytes) -> bool:
 
 def file_text(name: str, data: bytes) -> str | None:
     """None if it is binary. Stray bytes must not be a way to keep prose or a script from readers."""
+    # As Windows saves it. Past Latin-1, a reader of UTF-8 would find other words in the same bytes.
+    if data.startswith(codecs.BOM_UTF16_LE) and len(data) % 2 == 0 and not data[3::2].strip(b"\0"):
+        return data.decode("utf-16-le")
     if not _matches(_PROSE, name) and not is_script(name, data):
         sample = data[:65_536].decode(errors="replace")
         if sample.count("\0") + sample.count("\ufffd") > len(sample) / 4:

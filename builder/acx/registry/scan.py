@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from acx.core import limits
 from acx.core.credentials import holds_private_key
+from acx.core.examination import has_cartridge_id
 from acx.core.findings import LIMIT_EXCEEDED, Finding, RefusedError, Rule, in_file
 from acx.core.kinds import KIND_BY_FOLDER, kind_by_suffix
 from acx.core.paths import UNSAFE_PATH, find_collisions, works_on_windows
@@ -73,7 +74,7 @@ def refuse_private_key(data: bytes) -> None:
 
 
 def is_signed_artifact(data: bytes) -> bool:
-    return data[68:72] == b"ACX1" or (b'"envelope"' in data and bool(_SIGNED.search(data)))
+    return has_cartridge_id(data) or (b'"envelope"' in data and bool(_SIGNED.search(data)))
 
 
 def _walk(root: Path, findings: list[Finding]) -> Iterator[str]:

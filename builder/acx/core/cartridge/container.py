@@ -11,7 +11,7 @@ from itertools import repeat
 from typing import Any, NamedTuple
 
 from acx.core import limits
-from acx.core.examination import SQLITE_MAGIC
+from acx.core.examination import SQLITE_MAGIC, has_cartridge_id
 from acx.core.findings import LIMIT_EXCEEDED, Finding, RefusedError, Rule, quote
 
 NOT_A_CARTRIDGE = Rule("not-a-cartridge", "Check that this is the right file, and that it arrived whole.")
@@ -76,7 +76,7 @@ def _check_header(data: bytes) -> None:
         finding = LIMIT_EXCEEDED(f"The file is larger than {limits.CARTRIDGE_BYTES // limits.MIB} MiB.")
     elif not data.startswith(SQLITE_MAGIC) or len(data) < 512:
         finding = NOT_A_CARTRIDGE("The file is not a SQLite database.")
-    elif data[68:72] != b"ACX1":
+    elif not has_cartridge_id(data):
         finding = NOT_A_CARTRIDGE("The SQLite database lacks the application id ACX1.")
     elif data[60] != 1:
         finding = FORMAT_VERSION(f"The container has major version {data[60]}; only 1 can be read.")

@@ -88,7 +88,9 @@ def _list_files(
         if file.size > _READABLE_BYTES:
             continue
         data = files[file.name].data
-        text = data.decode(errors="backslashreplace") if file.is_script else file_text(file.name, data)
+        text = file_text(file.name, data)
+        if text is None and file.is_script:
+            text = data.decode(errors="backslashreplace")
         if text is None:
             continue
         language = "" if file.name in plain else file.name.rpartition(".")[2]
