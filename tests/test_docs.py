@@ -57,3 +57,13 @@ def test_links_lead_to_files():
     for page in (PROJECT / "README.md", *DOCS.glob("*.md")):
         for target in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text("utf-8")):
             assert (page.parent / target).exists(), (page.name, target)
+
+
+def test_each_code_is_expected_by_a_test():
+    sources = [
+        *PROJECT.glob("tests/*.py"),
+        *PROJECT.glob("tests/*/test_*.py"),
+        *PROJECT.glob("tests/browser/*/test_*.py"),
+    ]
+    words = {word for path in sources for word in re.findall(r"[a-z0-9-]+", path.read_text("utf-8"))}
+    assert [rule.code for rule in GENERATOR["rules"]() if rule.code not in words] == []

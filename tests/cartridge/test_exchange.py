@@ -167,7 +167,11 @@ def test_a_cut_connection_is_called_one(acx, site, monkeypatch):
         output.write(source.read(5000 if handler.path.endswith(".acx") else -1))
 
     monkeypatch.setattr(SimpleHTTPRequestHandler, "copyfile", cut)
-    assert "connection was cut" in install(acx, KIT, "--from", site).json["issues"][0]
+    result = install(acx, KIT, "--from", site)
+    assert (result.codes, "connection was cut" in result.json["issues"][0]) == (
+        ["site-file-unreadable"],
+        True,
+    )
 
 
 @pytest.mark.parametrize("answer", ["<html>Log in</html>", "Log in"])
@@ -184,7 +188,8 @@ def test_a_featured_version_that_is_not_listed_is_named(acx, site):
 
 def test_plain_http_is_for_this_machine_only(acx, monkeypatch):
     monkeypatch.setattr(sources.Deployment, "read", lambda *_: pytest.fail("a request was made"))
-    assert "--plain-http" in acx("search", "--from", "http://exchange.invalid/").err
+    result = acx("search", "--from", "http://exchange.invalid/", "--json")
+    assert (result.codes, "--plain-http" in result.out) == (["exchange-address"], True)
 
 
 def test_a_download_has_a_size_limit(acx, site):
@@ -206,3 +211,15 @@ def test_a_server_that_drips_its_answer_is_given_up(acx, monkeypatch):
         result = acx("search", "--from", f"http://127.0.0.1:{server.getsockname()[1]}/")
         done.set()
     assert (result.code, "took too long" in result.err) == (1, True)
+
+
+def test_a_deprecated_version_installs_with_a_warning(acx, site, versions):
+    write(Path("registry/status.json"), ledger({"artifact": versions[0]}))
+    build(acx)
+    result = install(acx, f"{KIT}@1.0.0", "--from", site)
+    assert (result.code, result.codes) == (0, ["version-deprecated"])
+
+
+def test_another_services_answer_is_no_catalog(acx, site):
+    write(OUT / "data/catalog.json", {"error": "Sign in."})
+    assert acx("search", "--from", site, "--json").codes == ["site-catalog"]

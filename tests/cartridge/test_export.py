@@ -334,3 +334,20 @@ def test_a_file_and_a_folder_in_each_others_place_get_the_right_command(acx):
     source = author({"SKILL.md": skill_md()})
     assert export(acx, source / "SKILL.md").json["findings"][0]["remedy"] == "Name its folder: source"
     assert "`acx export`" in install(acx, source).json["findings"][0]["remedy"]
+
+
+@pytest.mark.parametrize(
+    ("files", "code"),
+    [
+        ({"manifest.json": {"name": "面包师"}, "skills/knead/SKILL.md": skill_md()}, "id-needed"),
+        ({"manifest.json": {"name": "Baker"}, "IDENTITY.md": "I bake."}, "no-skills"),
+        ({"skills/knead/SKILL.md": skill_md("Knead")}, "skill-adapted"),
+    ],
+)
+def test_what_an_export_could_not_take_as_written_is_named(acx, files, code):
+    assert code in [each["code"] for each in export(acx, author(files)).json["findings"]]
+
+
+def test_an_install_warns_of_hooks(acx):
+    export(acx, author({"SKILL.md": skill_md(more="hooks:\n  Stop: make\n")}))
+    assert install(acx).codes == ["skill-has-hooks"]

@@ -195,3 +195,8 @@ def test_staffing_passes_over_tampered_and_withdrawn_cartridges_and_a_tampered_w
 )
 def test_our_cartridges_staff_our_workflows(acx, path):
     assert acx("workflow", "ready", path, "--cartridges", PROJECT / "registry").code == 0
+
+
+def test_an_unknown_starter_is_refused_with_the_known_ones(acx):
+    result = acx("init", "workflow", "--template", "review", "--json")
+    assert (result.codes, "review-loop" in result.out) == (["template-unknown"], True)

@@ -248,6 +248,7 @@ def test_old_files_that_cannot_be_deleted_are_named_and_stop_nothing(acx, monkey
         result = uninstall(acx)
     [left] = SKILLS.iterdir()
     assert (result.code, result.json["findings"][0]["file"]) == (0, str(left.absolute()))
+    assert result.codes == ["old-files-left"]
     assert (install(acx, "1.acx").code, list(contents(SKILLS))) == (0, ["a/SKILL.md"])
 
 

@@ -190,3 +190,14 @@ def test_lance_writes_a_real_dataset_and_leaves_the_rom_alone(acx):
     assert b"memories.lance/" not in Path("b.acx").read_bytes()
     write(Path("a.memories.lance/mine"), "")
     assert apart("-m", "acx", "lance", "a.acx", "--json")["findings"][0]["code"] == "would-overwrite"
+
+
+def test_a_salt_that_could_be_guessed_is_refused(acx):
+    write(Path("config/installation.salt"), "salt")
+    assert export(acx, agent(LEARNED), "--include-field-learned").codes == ["salt-too-short"]
+
+
+def test_lance_says_what_to_install(acx, monkeypatch):
+    export(acx, agent(PORTABLE))
+    monkeypatch.setitem(sys.modules, "lance", None)
+    assert acx("lance", "a.acx", "--json").codes == ["lance-unavailable"]

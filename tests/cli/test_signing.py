@@ -102,3 +102,9 @@ def test_signing_replaces_neither_another_version_nor_another_signer(acx, sign):
     write(DRAFT, workflow({"version": "2.0.0"}))
     assert sign("--out", "1.0.0.cal.json").codes == ["would-overwrite"]
     assert acx("keygen", "--out", ".", "--json").codes == ["key-exists"]
+
+
+def test_a_signing_time_that_is_no_number_is_refused(acx, monkeypatch):
+    monkeypatch.setenv("SOURCE_DATE_EPOCH", "yesterday")
+    result = acx("workflow", "sign", write(DRAFT, workflow()), "--publisher", PUBLISHER, "--json")
+    assert (result.codes, SIGNED.exists()) == (["source-date-epoch"], False)

@@ -191,3 +191,14 @@ def test_a_site_past_the_limit_of_github_pages_gets_a_warning(acx, registry, mon
     monkeypatch.setattr(building, "PAGES_BYTES", 10_000)
     result = acx("build", *OPTIONS)
     assert (result.code, result.codes) == (0, ["too-large-for-pages"])
+
+
+def test_a_file_that_changes_while_a_build_runs_stops_it(acx, registry, monkeypatch):
+    def link_then_edit(*arguments, link=building.link_catalog):
+        publish(registry, workflow({"name": "Burn bread"}))
+        return link(*arguments)
+
+    acx("build", *OPTIONS)
+    publish(registry, workflow({"version": "1.0.1"}))
+    monkeypatch.setattr(building, "link_catalog", link_then_edit)
+    assert acx("build", *OPTIONS).codes == ["changed-during-build"]

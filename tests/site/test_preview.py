@@ -1,10 +1,14 @@
 import mimetypes
+import shutil
 import threading
+from argparse import Namespace
 from http.client import HTTPConnection
 
 import pytest
 
+from acx.cli import serve
 from acx.site.preview import Preview
+from acx.site.settings import Settings
 from support.registries import write
 
 
@@ -56,3 +60,10 @@ def test_it_serves_under_the_sites_base_path(preview):
 def test_a_taken_port_is_a_finding(acx, registry, preview):
     result = acx("serve", "--port", preview.server_port)
     assert (result.code, "[port-unavailable]" in result.err) == (1, True)
+
+
+def test_a_build_that_dies_is_reported_and_the_preview_lives_on(preview, registry, monkeypatch, capsys):
+    monkeypatch.setattr("sys.executable", shutil.which("false"))
+    serve._rebuild(preview, Namespace(registry=registry, config=None, studio=False), Settings())
+    assert "[build-crashed]" in "".join(capsys.readouterr())
+    assert get(preview, "/a.js")[0] == 200

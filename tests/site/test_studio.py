@@ -63,6 +63,7 @@ def test_a_build_that_cannot_get_the_runtime_says_why_and_changes_nothing(
     result = acx("build")
     assert (result.code, tree(OUT)) == (1, before)
     assert cause in result.err
+    assert "[studio-unavailable]" in result.err
     assert "--no-studio" in result.err
     assert "hunter2" not in result.err
     assert acx("build", "--no-studio").code == 0
