@@ -34,6 +34,7 @@ bench: $(VENV)/.runtime
 
 # Atheris is not in the locks, since it is built for few platforms.
 fuzz: $(VENV)/.dev
+	$(BIN)/python tests/fuzz/limits.py
 	$(PIP) install atheris
 	for reader in $$($(BIN)/python tests/fuzz/run.py); do \
 		$(BIN)/python tests/fuzz/run.py $$reader $(SECONDS_EACH) build/fuzz || exit; done

@@ -15,7 +15,7 @@ with atheris.instrument_imports(include=["acx"]):
 
 if __name__ == "__main__":
     if len(sys.argv) == 1:
-        print(*READERS)  # noqa: T201
+        print(*READERS)
         sys.exit()
     name, seconds, folder = sys.argv[1:]
     reader, corpus = READERS[name], Path(folder, name)

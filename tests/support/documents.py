@@ -25,7 +25,7 @@ REMOVE = object()
 
 
 def make_key(seed):
-    private = Ed25519PrivateKey.from_private_bytes(bytes([seed]) * 32)
+    private = Ed25519PrivateKey.from_private_bytes(seed if isinstance(seed, bytes) else bytes([seed]) * 32)
     return SigningKey(PublicKey(private.public_key().public_bytes_raw()), private.sign)
 
 
