@@ -10,13 +10,17 @@ BIN := $(VENV)/bin
 BIOME := tests/browser/node_modules/.bin/biome
 PIP := $(BIN)/python -m pip --quiet --disable-pip-version-check
 
-.PHONY: exchange test lint docs lock bench fuzz
+.PHONY: exchange test lint docs lock bench fuzz coverage
 
 exchange: $(VENV)/.runtime
 	$(BIN)/acx build --registry "$(REGISTRY)" --out "$(OUT)" $(if $(SITE_URL),--site-url "$(SITE_URL)")
 
 test: $(VENV)/.dev
 	$(BIN)/pytest --numprocesses auto
+
+coverage: $(VENV)/.dev
+	COVERAGE_FILE=build/coverage $(BIN)/pytest --quiet --numprocesses auto --ignore tests/browser \
+		--cov builder/acx/core --cov-branch --cov-fail-under 95 --cov-report term-missing:skip-covered
 
 lint: $(VENV)/.dev $(BIOME)
 	$(BIN)/ruff check .

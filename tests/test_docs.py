@@ -54,7 +54,7 @@ def test_the_cartridge_walk_through_runs_with_its_examples(acx, tmp_path):
 
 
 def test_links_lead_to_files():
-    for page in (PROJECT / "README.md", *DOCS.glob("*.md")):
+    for page in (*PROJECT.glob("*.md"), *DOCS.glob("*.md")):
         for target in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text("utf-8")):
             assert (page.parent / target).exists(), (page.name, target)
 
