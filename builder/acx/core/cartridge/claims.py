@@ -1,6 +1,6 @@
 """What a cartridge claims about itself: capabilities and a level (SPEC 6, 10).
 
-Attestations are outside the signature, and no issuer is resolved here, so nothing is ever proven.
+Attestations are outside the signature, so nothing is proven here. `core.levels` resolves them.
 """
 
 from collections.abc import Iterator
@@ -15,6 +15,7 @@ MISSING_EVIDENCE = Rule("evidence-missing", "Include the evidence, or remove the
 
 
 class LevelClaim(NamedTuple):
+    id: str
     level: float | None
     tier: str | None
     state: str
@@ -29,7 +30,8 @@ def read_level_claim(attestation_id: str, credential: Any) -> LevelClaim:
     state = "unresolved" if issuer and method and method.partition("#")[0] == issuer else "invalid"
     names = (attestation_id, text(credential, "id"), text(credential.get("credentialStatus"), "id"))
     references = {name for name in names if name}
-    return LevelClaim(number(result, "acx:acxLevel"), text(result, "acx:careerTier"), state, references)
+    level, tier = number(result, "acx:acxLevel"), text(result, "acx:careerTier")
+    return LevelClaim(attestation_id, level, tier, state, references)
 
 
 def capability_id(task_type: str, stack: list[str], domain: str) -> str:
@@ -49,7 +51,7 @@ def check_capability(capability: JsonObject, evidence: dict[str, set[str]]) -> I
 def describe_claims(capabilities: list[JsonObject], levels: list[LevelClaim]) -> JsonObject:
     """The index's view of the claims."""
     invalid = {name for claim in levels if claim.state == "invalid" for name in claim.references}
-    nothing = LevelClaim(None, None, "unresolved", set())
+    nothing = LevelClaim("", None, None, "unresolved", set())
     highest = max(levels, key=lambda claim: -1 if claim.level is None else claim.level, default=nothing)
     return {
         "capabilities": [

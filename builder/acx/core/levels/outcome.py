@@ -1,0 +1,114 @@
+"""What came of a cartridge's credentials, in the forms that commands, the index and pages show."""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+from acx.core.findings import Finding, JsonObject
+from acx.core.levels.credential import Claim
+from acx.core.wording import counted
+
+State = Literal["verified", "revoked", "invalid", "unresolved"]
+"""The index's words. `unresolved` lacks a known issuer or a current status list."""
+
+_RANK = ("verified", "revoked", "unresolved", "invalid")
+EMBEDDED = "attestation:"
+
+
+class Resolution(NamedTuple):
+    """The verdict on one credential."""
+
+    source: str
+    """Its path, or `EMBEDDED` and its id in the cartridge."""
+    claim: Claim | None
+    state: State
+    findings: Sequence[Finding]
+    until: str | None = None
+    """When the proof lapses, unless the issuer signs a newer status list."""
+
+    @property
+    def is_proven(self) -> bool:
+        return self.state == "verified"
+
+    @property
+    def word(self) -> str:
+        return {"verified": "proven", "revoked": "revoked"}.get(self.state, "not proven")
+
+    @property
+    def summary(self) -> str:
+        if (claim := self.claim) is None:
+            return "an unreadable credential, not proven"
+        benchmark = f"{claim.benchmark}@{claim.benchmark_version}"
+        return (
+            f"{claim.level} ({claim.tier}), {self.word}: {counted(claim.games, 'game')} of {benchmark}, "
+            f"{'rated by' if self.is_proven else 'in the name of'} {claim.issuer}"
+        )
+
+    def to_json(self) -> JsonObject:
+        claim = self.claim
+        stated = claim and {
+            "acxLevel": claim.level,
+            "careerTier": claim.tier,
+            "mu": claim.mu,
+            "sigma": claim.sigma,
+            "games": claim.games,
+            "benchmark": claim.benchmark,
+            "benchmarkVersion": claim.benchmark_version,
+            "attempt": claim.attempt,
+            "issuer": claim.issuer,
+        }
+        return (stated or {}) | {
+            "proven": self.is_proven,
+            "verificationState": self.state,
+            "provenUntil": self.until,
+            "credential": self.source,
+        }
+
+
+class Level(NamedTuple):
+    resolutions: Sequence[Resolution] = ()
+    """The best first."""
+    capabilities: frozenset[int] = frozenset()
+    """The positions of the capabilities that a proven credential backs."""
+
+    @property
+    def proven(self) -> Resolution | None:
+        return next((each for each in self.resolutions if each.is_proven), None)
+
+    @property
+    def number(self) -> int:
+        """The proven level, or -1, which is below every minimum."""
+        proven = self.proven
+        return proven.claim.level if proven and proven.claim else -1
+
+    @property
+    def lines(self) -> list[str]:
+        return [each.summary for each in self.resolutions]
+
+    def to_json(self) -> JsonObject | None:
+        """The index's `level`."""
+        proven = self.proven
+        return proven.to_json() | {"boundToRom": True} if proven else None
+
+    def applied_to(self, details: JsonObject) -> JsonObject:
+        """A cartridge's card, with its claims resolved."""
+        if not self.resolutions:
+            return details
+        best = self.resolutions[0]
+        claim = details["levelClaim"] | {"verificationState": best.state}
+        claim |= {"acxLevel": best.claim.level, "careerTier": best.claim.tier} if best.claim else {}
+        backed = {"verified": True, "verificationState": "verified"}
+        capabilities = [
+            each | backed if position in self.capabilities else each
+            for position, each in enumerate(details["capabilities"])
+        ]
+        return details | {"capabilities": capabilities, "level": self.to_json(), "levelClaim": claim}
+
+
+NO_LEVEL = Level()
+
+
+def best_first(resolutions: Sequence[Resolution]) -> list[Resolution]:
+    return sorted(
+        resolutions,
+        key=lambda each: (_RANK.index(each.state), -each.claim.level if each.claim else 0, each.source),
+    )

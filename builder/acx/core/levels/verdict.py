@@ -1,0 +1,227 @@
+"""Whether a level is proven: signature, issuer, ROM binding, evidence and status must all resolve.
+
+Every command, the index, the pages and Studio ask `Judge.level_of`. As for artifacts, the costly half,
+`examine_credential`, depends only on the bytes and the issuers' keys.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from acx.core.examination import Signer
+from acx.core.findings import Finding, JsonObject, RefusedError, Rule, in_file, in_part, quote
+from acx.core.instants import Instant, parse_instant
+from acx.core.keys import Checking, PublicKey
+from acx.core.levels import layout
+from acx.core.levels.credential import RESULT, Claim, read_credential
+from acx.core.levels.evidence import check_evidence
+from acx.core.levels.issuers import Issuer, Issuers, read_issuers
+from acx.core.levels.outcome import EMBEDDED, NO_LEVEL, Level, Resolution, State, best_first
+from acx.core.levels.proof import check_proof
+from acx.core.levels.status import StatusList, read_status_list
+from acx.core.trust import TrustRegistry
+
+if TYPE_CHECKING:
+    from acx.core.cartridge.package import Package
+
+_RENEW = "Ask the issuer to sign its status list into the registry with `acx level status`."
+UNKNOWN_ISSUER = Rule(
+    "level-issuer-unknown", "Use a registry that accepts the issuer. Its operator runs `acx level accept`."
+)
+REVOKED_KEY = Rule("level-issuer-key-revoked", "Ask the issuer for a credential under its current key.")
+SELF_ISSUED = Rule("level-self-issued", "Have an issuer that is independent of the publisher rate it.")
+OTHER_ROM = Rule("level-other-rom", "A level belongs to one version. Have this one rated.")
+HAS_SAVE = Rule("level-save-data", "Use the copy that `acx strip` makes.")
+NOT_CURRENT = Rule("level-not-current", "Check this machine's clock, or have the cartridge rated again.")
+NO_STATUS = Rule("level-status-missing", _RENEW)
+STALE_STATUS = Rule("level-status-stale", _RENEW)
+REVOKED = Rule("level-revoked", "Do not rely on this level. The issuer can say why.")
+
+_UNRESOLVED = {UNKNOWN_ISSUER.code, NO_STATUS.code, STALE_STATUS.code}
+_CLOCK_SKEW_SECONDS = 300
+_MAX_EMBEDDED = 16
+
+Read = Callable[[str], bytes | None]
+"""A registry's file by its path, or None if there is none."""
+
+
+class Subject(NamedTuple):
+    """What the verdict needs of an accepted cartridge."""
+
+    rom_digest: str
+    signer: Signer
+    has_save_data: bool = False
+    embedded: Mapping[str, bytes] = {}
+    """The credentials that it carries, by their ids."""
+    capabilities: Sequence[JsonObject] = ()
+
+    @classmethod
+    def of(cls, package: "Package", signer: Signer) -> "Subject":
+        from acx.core.cartridge.publication import find_save_data
+
+        claims = [each for each in package.levels if each.level is not None]
+        claims.sort(key=lambda each: -(each.level or 0))
+        documents = {row["att_id"]: row["document"] for row in package.container.tables["attestations"]}
+        embedded = {each.id: documents[each.id].encode() for each in claims[:_MAX_EMBEDDED]}
+        return cls(package.rom.digest, signer, any(find_save_data(package)), embedded, package.capabilities)
+
+
+class Examined(NamedTuple):
+    claim: Claim | None
+    findings: Sequence[Finding]
+    key: PublicKey | None = None
+    """The issuer's key that made the proof."""
+    path: str | None = None
+    """Where a registry would keep it."""
+
+
+def examine_credential(data: bytes, issuers: Issuers) -> Checking[Examined]:
+    try:
+        credential = read_credential(data)
+    except RefusedError as error:
+        return Examined(None, error.findings)
+    claim, path = credential.claim, layout.credential_path(credential)
+    try:
+        key = yield from check_proof(credential.document, claim.issuer, accepted(claim.issuer, issuers).keys)
+    except RefusedError as error:
+        return Examined(claim, error.findings, None, path)
+    return Examined(claim, (yield from check_evidence(credential, key)), key, path)
+
+
+def accepted(did: str, issuers: Issuers) -> Issuer:
+    if did not in issuers:
+        raise RefusedError(UNKNOWN_ISSUER(f"{quote(did)} is not an accepted issuer.", ("issuer",)))
+    return issuers[did]
+
+
+def find_objections(issuer: Issuer, subject: Subject, trust: TrustRegistry) -> Iterator[Finding]:
+    """Why this issuer can prove nothing about this cartridge, however it does."""
+    if tie := issuer.tie_to(subject.signer, trust):
+        yield SELF_ISSUED(f"{issuer.id} is not independent: {tie}.")
+    if subject.has_save_data:
+        yield HAS_SAVE("The cartridge holds SAVE data, and only its ROM can have a level (SPEC 10.3).")
+
+
+class Judge:
+    """Judges by one registry's issuers, status lists and keys, at one time."""
+
+    def __init__(self, read: Read, trust: TrustRegistry, now: Instant) -> None:
+        """Raises `RefusedError` if the issuers are unreadable."""
+        self._read, self._trust, self._now = read, trust, now
+        self._lists: dict[tuple[str, str], StatusList | Sequence[Finding]] = {}
+        self.examined: dict[str, Examined] = {}
+        """By path. A caller may fill it ahead, from workers or a cache."""
+        try:
+            self.issuers: Issuers = {} if (data := read(layout.ISSUERS)) is None else read_issuers(data)
+        except RefusedError as error:
+            raise RefusedError(*in_file(layout.ISSUERS, error.findings)) from None
+
+    def level_of(self, subject: Subject, paths: Iterable[str]) -> Checking[Level]:
+        """`paths` are the registry's credentials for this ROM."""
+        resolutions = []
+        for path in paths:
+            examined = self.examined.get(path)
+            examined = examined or (yield from examine_credential(self._read(path) or b"", self.issuers))
+            resolutions.append((yield from self._judge(path, examined, subject)))
+        # Without issuers, what a cartridge carries stays the claim that its card shows.
+        for name, data in subject.embedded.items() if self.issuers else ():
+            resolutions.append((yield from self.resolve(EMBEDDED + name, data, subject)))
+        return Level(best_first(resolutions), _backed(subject, resolutions)) if resolutions else NO_LEVEL
+
+    def resolve(self, source: str, data: bytes, subject: Subject) -> Checking[Resolution]:
+        """One credential, from anywhere."""
+        return (yield from self._judge(source, (yield from examine_credential(data, self.issuers)), subject))
+
+    def check_status_list(self, status: StatusList) -> Checking[list[Finding]]:
+        """Whether its issuer signed it, and then whether it is current."""
+        try:
+            issuer = accepted(status.issuer, self.issuers)
+            key = yield from check_proof(status.document, issuer.id, issuer.keys)
+        except RefusedError as error:
+            return list(error.findings)
+        return list(self._doubt_key(key)) or list(self._doubt_freshness(status))
+
+    def _judge(self, source: str, examined: Examined, subject: Subject) -> Checking[Resolution]:
+        claim, findings, until = examined.claim, list(examined.findings), None
+        if claim:
+            findings += self._doubts(claim, subject)
+        if claim and examined.key:
+            findings += self._doubt_key(examined.key)
+            status_findings, until = yield from self._status_of(claim)
+            findings += status_findings
+        codes = {finding.code for finding in findings}
+        state: State = "verified" if not codes else "unresolved" if codes <= _UNRESOLVED else "invalid"
+        state = "revoked" if REVOKED.code in codes else state
+        findings = (in_part if source.startswith(EMBEDDED) else in_file)(source, findings)
+        return Resolution(source, claim, state, findings, None if codes else until)
+
+    def _doubts(self, claim: Claim, subject: Subject) -> Iterator[Finding]:
+        if claim.rom_digest != subject.rom_digest:
+            message = f"It was earned by the ROM {claim.rom_digest}, and this is {subject.rom_digest}."
+            yield OTHER_ROM(message, (*RESULT, "acx:cartridgeRomDigest"))
+        if claim.subject.partition("#")[0] == claim.issuer:
+            yield SELF_ISSUED("Its subject is its issuer.", ("credentialSubject", "id"))
+        if issuer := self.issuers.get(claim.issuer):
+            yield from find_objections(issuer, subject, self._trust)
+        if period := self._outside(claim.valid_from, claim.valid_until):
+            yield NOT_CURRENT(f"The credential {period}.")
+
+    def _doubt_key(self, key: PublicKey) -> Iterator[Finding]:
+        entry = self._trust.entries.get(key.keyid, {})
+        if entry.get("status") == "revoked" or entry.get("revocationReason"):
+            yield REVOKED_KEY(f"The issuer's key {key.keyid} has been revoked.")
+
+    def _doubt_freshness(self, status: StatusList) -> Iterator[Finding]:
+        if period := self._outside(status.document["validFrom"], status.document["validUntil"]):
+            yield STALE_STATUS(f"The status list of {status.issuer} {period}.")
+
+    def _outside(self, start: str, end: str | None) -> str | None:
+        if parse_instant(start).seconds > self._now.seconds + _CLOCK_SKEW_SECONDS:
+            return f"is not valid before {start}"
+        return f"lapsed at {end}" if end and self._now > parse_instant(end) else None
+
+    def _status_of(self, claim: Claim) -> Checking[tuple[list[Finding], str | None]]:
+        name = claim.issuer, claim.status_list
+        if name not in self._lists:
+            self._lists[name] = yield from self._signed_list(*name)
+        status = self._lists[name]
+        if not isinstance(status, StatusList):
+            return list(status), None
+        is_revoked = status.is_revoked(claim.status_index)
+        # A revocation is final, so even a list that has lapsed is believed about one.
+        if is_revoked:
+            return [REVOKED(f"{claim.issuer} has revoked it.")], None
+        if is_revoked is None:
+            return [NO_STATUS(f"The issuer's status list has no entry {claim.status_index}.")], None
+        ends = filter(None, (status.document["validUntil"], claim.valid_until))
+        return list(self._doubt_freshness(status)), min(ends, key=parse_instant)
+
+    def _signed_list(self, issuer: str, list_id: str) -> Checking[StatusList | Sequence[Finding]]:
+        path = layout.status_path(issuer, list_id)
+        try:
+            if (data := self._read(path)) is None:
+                return [NO_STATUS(f"The registry lacks the status list {quote(list_id)}.")]
+            status = read_status_list(data)
+            if (status.issuer, status.id) != (issuer, list_id):
+                return [NO_STATUS(f"{path} is not the status list {quote(list_id)} of {issuer}.")]
+            faults = [each for each in (yield from self.check_status_list(status)) if not is_lapse(each)]
+        except RefusedError as error:
+            faults = list(error.findings)
+        return (
+            [NO_STATUS(f"The status list {path} cannot be used. {faults[0].message}")] if faults else status
+        )
+
+
+def is_lapse(finding: Finding) -> bool:
+    return finding.code == STALE_STATUS.code
+
+
+def _backed(subject: Subject, resolutions: list[Resolution]) -> frozenset[int]:
+    """SPEC 6.2. Nobody signs an attestation's id, so the credential must also be for the same task type."""
+    proven = {(each.source, each.claim.task_type) for each in resolutions if each.is_proven and each.claim}
+    return frozenset(
+        position
+        for position, capability in enumerate(subject.capabilities)
+        for cited in capability["evidenceRefs"]
+        if cited["kind"] == "level-attestation"
+        and (EMBEDDED + cited["ref"], capability["taskType"]) in proven
+    )
