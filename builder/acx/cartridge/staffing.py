@@ -8,6 +8,8 @@ from acx.cartridge.capabilities import to_purl
 from acx.core.cartridge.package import Package
 from acx.core.coordinates import is_stable, precedence
 from acx.core.findings import Finding, JsonObject, JsonPath, RefusedError, Rule, quote
+from acx.core.levels.outcome import NO_LEVEL, Level
+from acx.core.levels.rating import lowest_level
 from acx.core.verify import Accepted
 
 UNSTAFFED = Rule("participant-unstaffed", "Add a cartridge that has it, or ask for less.")
@@ -16,6 +18,7 @@ UNSTAFFED = Rule("participant-unstaffed", "Add a cartridge that has it, or ask f
 class Candidate(NamedTuple):
     path: str
     cartridge: Accepted
+    level: Level = NO_LEVEL
 
     @property
     def package(self) -> Package:
@@ -36,7 +39,7 @@ def staff(workflow: JsonObject, candidates: list[Candidate]) -> tuple[list[Seat]
     ranked = sorted(candidates, key=_merit, reverse=True)
     for index, participant in enumerate(workflow["participants"]):
         tasks = [node for node in workflow["nodes"] if node.get("agent") == participant["alias"]]
-        gaps = [(list(_gaps(participant, tasks, each.package)), each) for each in ranked]
+        gaps = [(list(_gaps(participant, tasks, each)), each) for each in ranked]
         fitting = [each for lacks, each in gaps if not lacks]
         reason = f"the best of {len(fitting)}" if fitting else _why_not(participant, gaps)
         seats.append(Seat(participant, next(iter(fitting), None), len(fitting), reason))
@@ -52,7 +55,8 @@ def staff(workflow: JsonObject, candidates: list[Candidate]) -> tuple[list[Seat]
 def _merit(candidate: Candidate) -> tuple[object, ...]:
     """A claimed level counts for nothing. Between equals, the first path wins, since sorting is stable."""
     version = candidate.cartridge.coordinate.version
-    return candidate.cartridge.standing.trust != "portable", is_stable(version), precedence(version)
+    is_trusted = candidate.cartridge.standing.trust != "portable"
+    return is_trusted, candidate.level.number, is_stable(version), precedence(version)
 
 
 def _why_not(participant: JsonObject, gaps: list[tuple[list[str], Candidate]]) -> str:
@@ -68,14 +72,14 @@ def _why_not(participant: JsonObject, gaps: list[tuple[list[str], Candidate]]) -
     return f"the nearest, {nearest.package.meta['acx.artifact_id']}, lacks {', '.join(dict.fromkeys(lacks))}"
 
 
-def _gaps(participant: JsonObject, tasks: list[JsonObject], package: Package) -> Iterator[str]:
-    slot = participant.get("slot", {})
+def _gaps(participant: JsonObject, tasks: list[JsonObject], candidate: Candidate) -> Iterator[str]:
+    slot, package = participant.get("slot", {}), candidate.package
     if participant.get("romDigest", package.rom.digest) != package.rom.digest:
         yield "that digest"
     if "role" in slot and slot["role"] != package.meta.get("acx.role"):
         yield f"the role {slot['role']}"
-    if "minLevel" in slot:
-        yield "a proven level"
+    if "minLevel" in slot and candidate.level.number < (lowest := lowest_level(slot["minLevel"])):
+        yield f"a proven level of {lowest}"
     asked = [
         {"taskType": name} for task in tasks for name in task.get("requires", {}).get("capabilities", ())
     ]

@@ -3,7 +3,7 @@
 import argparse
 
 from acx.cli.output import findings_json, print_fields, print_findings, print_json
-from acx.cli.verdicts import add_verdict_options, verdict_on_file
+from acx.cli.verdicts import add_verdict_options, level_of, verdict_on_file
 from acx.core.summary import detail_lines, summarise
 
 configure = add_verdict_options
@@ -23,6 +23,8 @@ def run(options: argparse.Namespace) -> bool:
         return False
     origin = {"digest": examination.digest, "publisher": signer and signer.publisher, "trust": standing.trust}
     about, details = summarise(kind, card, examination.content)
+    level = level_of(verdict, options.registry)
+    details = level.applied_to(details) if level else details
     if options.json:
         signature = {"signed": examination.seal.state != "absent", "status": standing.status}
         findings = [finding.to_json() for finding in verdict.findings]
@@ -31,6 +33,7 @@ def run(options: argparse.Namespace) -> bool:
         )
     else:
         about["tags"] = ", ".join(about["tags"])
-        print_fields({"kind": kind.label, **about, **origin, **detail_lines(kind, details)})
+        lines = detail_lines(kind, details) | ({"level": level.lines} if level and level.lines else {})
+        print_fields({"kind": kind.label, **about, **origin, **lines})
         print_findings(finding for finding in verdict.findings if finding.severity != "note")
     return True

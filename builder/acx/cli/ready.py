@@ -8,10 +8,11 @@ from pathlib import Path
 from acx.cartridge.staffing import Candidate, Seat, staff
 from acx.cli import lint
 from acx.cli.output import print_fields, print_findings, print_json
-from acx.cli.verdicts import add_trust, read_trust, verdict_on_path
+from acx.cli.verdicts import add_trust, read_levels, read_trust, verdict_on_path
 from acx.core.coordinates import Coordinate
 from acx.core.findings import Finding, JsonObject, Rule, has_errors, in_file
 from acx.core.kinds import CARTRIDGE, WORKFLOW
+from acx.core.levels.outcome import NO_LEVEL
 from acx.core.trust import NO_TRUST, TrustRegistry
 from acx.core.verify import TRUST_MEANINGS
 from acx.registry.ledgers import ledgers_in
@@ -63,6 +64,7 @@ def _candidates(options: argparse.Namespace, findings: list[Finding]) -> Iterato
     os.listdir(options.cartridges)
     paths = sorted(path for path in options.cartridges.rglob(f"*{CARTRIDGE.suffix}") if path.is_file())
     ledgers = {root: _ledgers_of(root) for root in set(map(_registry_of, paths))}
+    levels = read_levels(options.registry or _own_registry(options.cartridges))
     for path in paths:
         statuses, trust = ledgers[_registry_of(path)]
         verdict = verdict_on_path(
@@ -75,7 +77,15 @@ def _candidates(options: argparse.Namespace, findings: list[Finding]) -> Iterato
         elif statuses.get(verdict.accept().coordinate, {}).get("status") == "withdrawn":
             findings.append(PASSED_OVER("This cartridge is withdrawn.", file=str(path)))
         else:
-            yield Candidate(str(path), verdict.accept())
+            yield Candidate(str(path), verdict.accept(), levels.of(verdict.accept()) if levels else NO_LEVEL)
+
+
+def _own_registry(folder: Path) -> Path | None:
+    """The one that the user pointed at. A folder found further down could accept any issuer it liked."""
+    folder = folder.resolve()
+    above = [each.parent for each in (folder, *folder.parents[:3]) if each.name == CARTRIDGE.folder]
+    roots = (folder / "registry", folder, *above)
+    return next((root for root in roots if (root / CARTRIDGE.folder).is_dir()), None)
 
 
 def _registry_of(path: Path) -> Path | None:
@@ -91,7 +101,8 @@ def _ledgers_of(root: Path | None) -> tuple[dict[Coordinate, JsonObject], TrustR
 def _holder(seat: Seat) -> str:
     if seat.bound is None:
         return "nobody"
-    return f"{seat.bound.cartridge.coordinate} at {seat.bound.path}, {seat.reason}"
+    level = f", with the proven level {seat.bound.level.number}" if seat.bound.level.proven else ""
+    return f"{seat.bound.cartridge.coordinate} at {seat.bound.path}{level}, {seat.reason}"
 
 
 def _seat_json(seat: Seat) -> JsonObject:
@@ -103,11 +114,15 @@ def _seat_json(seat: Seat) -> JsonObject:
 def _card(candidate: Candidate) -> JsonObject:
     """In the reference's shape."""
     _, name, digest, _, card, package, standing, _ = candidate.cartridge
-    about, details, claim = card.about, card.details, card.details["levelClaim"]
+    about, details = card.about, candidate.level.applied_to(card.details)
+    claim = details["levelClaim"]
     declared = package.meta.get("acx.declared_level", "")
     level: JsonObject = dict.fromkeys(("tier", "mu", "sigma", "games", "benchmark", "attestationId"))
     level |= {"acxLevel": 0, "proven": False, "boundToRom": False, "issues": []}
     level |= {"declaredAcxLevel": int(declared) if declared.isdecimal() and len(declared) < 10 else 0}
+    if proven := details["level"]:
+        level |= {name: proven[name] for name in level.keys() & proven.keys()}
+        level |= {"tier": proven["careerTier"], "attestationId": proven["credential"]}
     is_attested = claim["acxLevel"] is not None
     return {
         **{name: about[name] for name in ("id", "name")},

@@ -1,6 +1,8 @@
 """`acx share`."""
 
 import argparse
+from contextlib import suppress
+from typing import NamedTuple
 
 from acx.cli.common import add_json, add_registry, now
 from acx.cli.output import print_notice
@@ -10,8 +12,11 @@ from acx.core import limits
 from acx.core.documents.format import WRONG_KIND
 from acx.core.findings import Finding, RefusedError, quote
 from acx.core.kinds import AGENT_GRAPH, CARTRIDGE, WORKFLOW
+from acx.core.levels.credential import read_credential
+from acx.core.levels.layout import credential_path
 from acx.core.packet import Item
 from acx.core.placeholders import PLACEHOLDER
+from acx.core.strict_json import read_object
 from acx.core.verify import OTHER_NAME
 from acx.files import read_file, write_new
 from acx.registry.configuration import settings_path
@@ -22,11 +27,14 @@ from acx.registry.review.snapshots import Edit, FolderSnapshot
 from acx.registry.scan import NOT_A_FILE, require_registry
 
 _KINDS = {"agent": CARTRIDGE, "workflow": WORKFLOW, "graph": AGENT_GRAPH, "agent-graph": AGENT_GRAPH}
+_LEVEL = "level"
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("what", metavar="[agent|workflow|graph]", nargs="?", help="the kind that it must be")
-    parser.add_argument("file", metavar="FILE", help="the signed artifact")
+    parser.add_argument(
+        "what", metavar="[agent|workflow|graph|level]", nargs="?", help="the kind that it must be"
+    )
+    parser.add_argument("file", metavar="FILE", help="the signed artifact, or a level credential")
     add_registry(parser)
     parser.add_argument(
         "--dry-run", action="store_true", help="check it and print the text, but copy nothing"
@@ -37,26 +45,27 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.set_defaults(misuse=parser.error)
 
 
+class _Offer(NamedTuple):
+    path: str
+    title: str
+    name: str
+    digest: str
+    is_held: bool
+    """The registry has it already."""
+
+
 def run(options: argparse.Namespace) -> bool:
-    if options.what not in {None, *_KINDS}:
-        options.misuse("give one file, after agent, workflow or graph if you like")
+    if options.what not in {None, _LEVEL, *_KINDS}:
+        options.misuse("give one file, after agent, workflow, graph or level if you like")
     root = options.registry
     require_registry(root)
-    data = read_file(options.file, limits.CARTRIDGE_BYTES)
-    artifact = verdict_on_bytes(data, options.file, None, ledgers_in(root).trust).accept()
-    if artifact.kind is not _KINDS.get(options.what, artifact.kind):
-        raise RefusedError(
-            WRONG_KIND(f"The file's kind is {artifact.kind.label}.", remedy=f"Leave out {options.what}.")
-        )
-    name, path = artifact.coordinate, artifact.kind.registry_path(artifact.coordinate)
-    faults: list[Finding] = [
-        OTHER_NAME(
-            f"The file is signed as {name}, not with {quote(asked)}.",
-            remedy="Sign it again, or drop the option.",
-        )
-        for asked, signed in ((options.publisher, name.publisher), (options.slug, name.id))
-        if asked not in {None, signed}
-    ]
+    data, base = read_file(options.file, limits.CARTRIDGE_BYTES), FolderSnapshot(root)
+    faults: list[Finding] = []
+    is_level = options.what == _LEVEL or (options.what is None and _is_credential(data))
+    if is_level and (options.publisher or options.slug):
+        options.misuse("--publisher and --slug are for artifacts")
+    offer = _level_offer(data, base) if is_level else _artifact_offer(data, base, options, faults)
+    path, old = offer.path, base.read(offer.path)
     if (root / path).resolve() != root.resolve() / path:
         faults.append(NOT_A_FILE("A symbolic link stands on the way to this path.", file=str(root / path)))
     settings = settings_path(root, None)
@@ -64,22 +73,54 @@ def run(options: argparse.Namespace) -> bool:
     if faults:
         raise RefusedError(*faults)
 
-    base = FolderSnapshot(root)
-    edits = {} if base.read(path) == data else {path: Edit(base.read(path), data)}
+    edits = {} if offer.is_held else {path: Edit(old, data)}
     packet = with_prefix(review_edits(base, edits, policy, Prover(), now()), f"{root.as_posix()}/")
     for item in [each for each in packet.what_needs_human_approval if each.code == PLACEHOLDER.code]:
         packet.what_needs_human_approval.remove(item)
         packet.what_contradicts_prior_state.append(item)
     packet = concluded(packet)
     if not edits:
-        packet.next_clean_action[:] = [Item("nothing", f"The registry already has {name}, byte for byte.")]
+        packet.next_clean_action[:] = [Item("nothing", f"The registry already has {offer.name}.")]
     is_written = bool(edits) and not packet.what_contradicts_prior_state and not options.dry_run
     if is_written:
         write_new({root / path: data})
-    title = f"Add the {artifact.kind.label} {name}"
-    about = {"title": title, "path": str(root / path), "digest": artifact.digest, "written": is_written}
+    about = {"title": offer.title, "path": str(root / path), "digest": offer.digest, "written": is_written}
     passes = print_packet(packet, about if options.json else None)
     if not options.json:
-        done = f'wrote {root / path}. Commit it, and propose it as "{title}" with the text above.'
+        done = f'wrote {root / path}. Commit it, and propose it as "{offer.title}" with the text above.'
         print_notice(done if is_written else "nothing was changed.")
     return passes
+
+
+def _artifact_offer(
+    data: bytes, base: FolderSnapshot, options: argparse.Namespace, faults: list[Finding]
+) -> _Offer:
+    artifact = verdict_on_bytes(data, options.file, None, ledgers_in(base.root).trust).accept()
+    if artifact.kind is not _KINDS.get(options.what, artifact.kind):
+        raise RefusedError(
+            WRONG_KIND(f"The file's kind is {artifact.kind.label}.", remedy=f"Leave out {options.what}.")
+        )
+    name, path = artifact.coordinate, artifact.kind.registry_path(artifact.coordinate)
+    faults += [
+        OTHER_NAME(
+            f"The file is signed as {name}, not with {quote(asked)}.",
+            remedy="Sign it again, or drop the option.",
+        )
+        for asked, signed in ((options.publisher, name.publisher), (options.slug, name.id))
+        if asked not in {None, signed}
+    ]
+    title = f"Add the {artifact.kind.label} {name}"
+    return _Offer(path, title, f"{name}, byte for byte", artifact.digest, base.read(path) == data)
+
+
+def _level_offer(data: bytes, base: FolderSnapshot) -> _Offer:
+    credential = read_credential(data)
+    claim, path = credential.claim, credential_path(credential)
+    title = f"Add the level {claim.level} ({claim.tier}) of the ROM {claim.rom_digest[:19]}"
+    return _Offer(path, title, "this credential", claim.rom_digest, base.read(path) is not None)
+
+
+def _is_credential(data: bytes) -> bool:
+    with suppress(RefusedError):
+        return b'"credentialSubject"' in data and "credentialSubject" in read_object(data)
+    return False

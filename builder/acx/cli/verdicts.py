@@ -3,15 +3,20 @@
 import argparse
 import os
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from acx import ed25519
 from acx.cli.common import add_file, add_json, now
 from acx.core import limits
 from acx.core.findings import JsonObject, RefusedError, in_file
-from acx.core.kinds import KINDS, Kind, kind_by_suffix
+from acx.core.kinds import CARTRIDGE, KINDS, Kind, kind_by_suffix
 from acx.core.trust import NO_TRUST, TRUST_FILE, TrustRegistry, read_trust_registry
 from acx.core.verify import ANYTHING, Accepted, Expected, Verdict, as_seen_by, unreadable, verify
 from acx.files import read_file
+
+if TYPE_CHECKING:
+    from acx.core.levels.outcome import Level
+    from acx.registry.levels import Levels
 
 
 def add_verdict_options(parser: argparse.ArgumentParser) -> None:
@@ -59,6 +64,26 @@ def verdict_on_bytes(
     )
 
 
+def level_of(verdict: Verdict, registry: str | None) -> "Level | None":
+    """None unless it is an accepted cartridge, and the registry is a folder with levels."""
+    levels = read_levels(registry) if verdict.ok and verdict.kind is CARTRIDGE else None
+    return levels.of(verdict.accept()) if levels else None
+
+
+def read_levels(path: str | Path | None) -> "Levels | None":
+    if path is None or not _has_levels(path):
+        return None
+    from acx.registry.levels import levels_in
+
+    return levels_in(Path(path), read_trust(str(path)), now())
+
+
+def _has_levels(path: str | Path) -> bool:
+    from acx.core.levels.layout import FOLDER
+
+    return os.path.isdir(os.path.join(path, FOLDER))
+
+
 def origin_of(artifact: Accepted) -> JsonObject:
     return {"digest": artifact.digest, "keyid": artifact.signer.keyid, "trust": artifact.standing.trust}
 
@@ -70,7 +95,7 @@ def read_trust(path: str | None) -> TrustRegistry:
     if os.path.isdir(path):
         from acx.registry.ledgers import KEY_LEDGER, ledgers_in
 
-        if os.path.exists(os.path.join(path, KEY_LEDGER)):
+        if os.path.exists(os.path.join(path, KEY_LEDGER)) or _has_levels(path):
             return ledgers_in(Path(path)).trust
         path = os.path.join(path, TRUST_FILE)
     try:

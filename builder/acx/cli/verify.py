@@ -5,7 +5,7 @@ import argparse
 from acx.cli.common import add_digest
 from acx.cli.lint import lint_json
 from acx.cli.output import print_fields, print_findings, print_json, sentence
-from acx.cli.verdicts import add_verdict_options, verdict_on_file
+from acx.cli.verdicts import add_verdict_options, level_of, verdict_on_file
 from acx.core.findings import JsonObject
 from acx.core.verify import TRUST_MEANINGS, Verdict
 
@@ -17,8 +17,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> bool:
     verdict = verdict_on_file(options, digest=options.digest)
+    level = level_of(verdict, options.registry)
     if options.json:
-        print_json(_to_json(verdict))
+        print_json(_to_json(verdict) | ({"level": level.to_json()} if level else {}))
         return verdict.ok
     signer, trust = verdict.examination.seal.signer, verdict.standing.trust
     print_fields(
@@ -31,6 +32,7 @@ def run(options: argparse.Namespace) -> bool:
             "publisher": signer and signer.publisher,
             "keyid": signer and signer.keyid,
             "signedAt": signer and signer.signed_at,
+            "level": level and level.lines,
         }
     )
     print_findings(verdict.findings)

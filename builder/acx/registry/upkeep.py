@@ -54,7 +54,7 @@ class Upkeep:
         """Running it again renews the proof."""
         keyid = key.public.keyid
         entry = self.ledgers.proven.entries.get(keyid, {})
-        self._refuse_revoked(keyid)
+        self.refuse_revoked(keyid)
         if entry.get("publisherId", publisher) != publisher:
             raise RefusedError(KEY_TAKEN(f"The key is on record for {entry['publisherId']}."))
         if entry and (objection := Signers(self.holdings).objection(publisher, keyid)):
@@ -100,7 +100,7 @@ class Upkeep:
                     f"The key {keyid} cannot hand on {publisher}: {objection or 'it is the new key'}."
                 )
             )
-        self._refuse_revoked(new.keyid)
+        self.refuse_revoked(new.keyid)
         entry = self.ledgers.proven.entries.get(keyid)
         event = signed_event("rotation", publisher, self.time, old, to=new.keyid)
         return self._key_file(event) | (self._trust_file(entry | {"rotatedTo": new.keyid}) if entry else {})
@@ -108,7 +108,7 @@ class Upkeep:
     def recover(self, publisher: str, new: PublicKey, reason: str) -> Files:
         if not Signers(self.holdings).owner_of(publisher):
             raise RefusedError(UNKNOWN_KEY(f"The registry has no publisher {publisher}."))
-        self._refuse_revoked(new.keyid)
+        self.refuse_revoked(new.keyid)
         return self._key_file(
             {"type": "recovery", "publisherId": publisher, "at": self.time, "to": new.keyid, "reason": reason}
         )
@@ -165,7 +165,7 @@ class Upkeep:
             for (publisher, keyid), count in sorted(counts.items())
         ]
 
-    def _refuse_revoked(self, keyid: str) -> None:
+    def refuse_revoked(self, keyid: str) -> None:
         if Signers(self.holdings).is_revoked(keyid):
             raise RefusedError(KEY_TAKEN(f"The key {keyid} has been revoked."))
 

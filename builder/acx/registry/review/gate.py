@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from acx.core.findings import Finding, RefusedError, Rule, in_file
 from acx.core.instants import Instant
 from acx.core.kinds import kind_at
+from acx.core.levels import layout
 from acx.core.packet import Item, Packet
 from acx.core.placeholders import PLACEHOLDER
 from acx.core.secret_scan import WAIVED
@@ -58,11 +59,17 @@ def check_immutability(old: str, new: str, prefix: str) -> Packet:
     """Directly between two commits, so a rewritten history hides nothing."""
     packet = Packet.empty()
     for path, (letter, _) in changed_paths(old, new).items():
-        if path.startswith(prefix) and kind_at(path.removeprefix(prefix)):
+        if path.startswith(prefix) and _is_immutable(path.removeprefix(prefix)):
             if letter == "A":
                 packet.what_changed.append(Item("added", "This artifact is new.", path))
             else:
                 packet.what_contradicts_prior_state.append(Item.of(_changed(path, is_gone=letter == "D")))
+        elif path.startswith(prefix + layout.STATUS_LISTS):
+            from acx.registry.review.levels import find_rollback
+
+            with open_objects() as objects:
+                edit = Edit(objects.read(old, path, b"blob"), objects.read(new, path, b"blob"))
+            packet.what_contradicts_prior_state.extend(map(Item.of, in_file(path, find_rollback(edit))))
     packet.what_is_unverified.append(Item("scope", "Only immutability was checked."))
     return concluded(packet)
 
@@ -75,11 +82,13 @@ def review_edits(
     findings = [
         _changed(path, is_gone=new is None)
         for path, (old, new) in edits.items()
-        if old is not None and kind_at(path)
+        if old is not None and _is_immutable(path)
     ]
     # A proposal may mend a broken ledger, but nothing can be judged against one.
     findings += [each for each in holdings.base_faults if each.file not in edits or holdings.proposed]
-    findings += index_findings(holdings) if edits else []
+    # The trial index lacks what a level rests on, so only its errors count for levels.
+    indexed = index_findings(holdings) if edits else []
+    findings += [each for each in indexed if each.severity == "error" or not layout.is_level_file(each.file)]
     findings += _review_files(edits, packet)
     failed = {each.file for each in findings if each.severity == "error"}
     _sort_findings(findings, edits, packet)
@@ -89,6 +98,10 @@ def review_edits(
         records.review_key_events(holdings, signers, packet)
         records.review_trust(holdings, signers, prover, packet)
         records.review_status(holdings, packet)
+        if any(map(layout.is_level_file, edits)) or base.names_in(layout.FOLDER):
+            from acx.registry.review.levels import review_levels
+
+            review_levels(holdings, failed, packet)
     artifacts = ArtifactReview(holdings, signers, policy, packet)
     for name in holdings.proposed:
         if path_of(name) not in failed and (verdict := holdings.verdict(name)):
@@ -136,6 +149,10 @@ def concluded(packet: Packet) -> Packet:
     return packet._replace(next_clean_action=[action])
 
 
+def _is_immutable(path: str) -> bool:
+    return kind_at(path) is not None or layout.is_published(path)
+
+
 def _changed(path: str, *, is_gone: bool) -> Finding:
     return IMMUTABLE(f"A published artifact is {'deleted or renamed' if is_gone else 'edited'}.", file=path)
 
@@ -145,12 +162,13 @@ def _review_files(edits: dict[str, Edit], packet: Packet) -> Iterator[Finding]:
     for path, edit in edits.items():
         if kind_at(path):
             continue
-        is_template = path.startswith(f"{TEMPLATES}/")
+        is_template, is_level = path.startswith(f"{TEMPLATES}/"), layout.is_level_file(path)
         if edit.new is not None:
-            yield from records.scan_text(path, edit.new, for_secrets=not is_template and path not in LEDGERS)
+            is_scanned = is_template or is_level or path in LEDGERS
+            yield from records.scan_text(path, edit.new, for_secrets=not is_scanned)
         if path in LEDGERS:
             packet.what_changed.append(Item("file", "A ledger changes.", path))
-        else:
+        elif not is_level:
             records.review_file(*(_TEMPLATE if is_template else _OTHER), path, edit, packet)
 
 

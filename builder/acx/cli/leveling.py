@@ -1,0 +1,99 @@
+"""What the `acx level` commands have in common: the issuer, its key, and the solver."""
+
+import argparse
+import time
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from acx.cli.common import add_json, now, positive
+from acx.cli.keystore import config_folder
+from acx.core.dsse import BAD_KEY
+from acx.core.findings import RefusedError
+from acx.core.keys import PublicKey
+from acx.core.levels.issuers import did_key
+from acx.core.shapes import check_shape
+
+if TYPE_CHECKING:
+    from acx.levels.attempts import Records
+
+_MAX_DAYS = 366
+
+
+def add_issuer(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--issuer",
+        metavar="DID",
+        type=read_did,
+        help="such as did:web:example.com (default: the key's did:key)",
+    )
+
+
+def add_key(parser: argparse.ArgumentParser, meaning: str = "the issuer's private key") -> None:
+    """It has no default, since the default key is the one that publishes."""
+    parser.add_argument("--key", metavar="FILE", type=Path, required=True, help=meaning)
+
+
+def add_days(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--days", metavar="N", type=_days, default=90, help="how long the status list is valid (default: 90)"
+    )
+
+
+def add_solver(parser: argparse.ArgumentParser) -> None:
+    from acx.cli.verdicts import add_trust
+    from acx.levels.arena import solver_command
+
+    def command(text: str) -> list[str]:
+        try:
+            return solver_command(text)
+        except ValueError as error:
+            raise argparse.ArgumentTypeError(str(error).lower()) from None
+
+    parser.add_argument("file", metavar="FILE", help="the cartridge")
+    parser.add_argument("--benchmark", metavar="DIR", type=Path, required=True, help="the benchmark")
+    parser.add_argument(
+        "--solver",
+        metavar="COMMAND",
+        type=command,
+        required=True,
+        help="runs the agent on one task, without a shell. Put your sandbox here",
+    )
+    parser.add_argument(
+        "--env",
+        metavar="NAME",
+        action="append",
+        default=[],
+        help="pass this variable on to the solver; may be repeated",
+    )
+    add_trust(parser)
+    add_json(parser)
+
+
+def read_did(text: str) -> str:
+    if findings := check_shape("issuer-id", {"id": ascii(text)[1:-1]}):
+        raise argparse.ArgumentTypeError(findings[0].message)
+    return text
+
+
+def issuer_of(options: argparse.Namespace, key: PublicKey) -> str:
+    issuer: str = options.issuer or did_key(key)
+    if issuer.startswith("did:key:") and issuer != did_key(key):
+        raise RefusedError(BAD_KEY(f"{issuer} is the name of another key.", remedy="Leave out --issuer."))
+    return issuer
+
+
+def records_of(issuer: str) -> "Records":
+    from acx.levels.attempts import Records
+
+    return Records.of(issuer, config_folder())
+
+
+def clock() -> str:
+    """Never SOURCE_DATE_EPOCH, which would move a cooldown."""
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(now().seconds))
+
+
+def _days(text: str) -> int:
+    if positive(text) > _MAX_DAYS:
+        raise argparse.ArgumentTypeError(f"expected at most {_MAX_DAYS}")
+    return int(text)

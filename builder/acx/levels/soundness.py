@@ -1,0 +1,55 @@
+"""What a benchmark must satisfy before it is sealed, so that a level on it is earned."""
+
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+
+from acx.core.findings import Finding, Rule, capped, in_file
+from acx.core.instants import parse_instant
+from acx.core.levels.rating import MIN_GAMES
+from acx.levels.arena import grade
+from acx.levels.benchmark import HELD_OUT, PUBLIC, Benchmark, Task
+from acx.levels.draw import examine
+from acx.workers import usable_cores
+
+TOO_FEW = Rule("benchmark-too-small", "Add tasks, over the whole range of difficulty.")
+TOO_OLD = Rule("task-before-cutoff", "Make it public. A model may have been trained on it.")
+REPEATED = Rule("task-repeated", "Give each task an input of its own.")
+BAD_GRADER = Rule("task-grader", "A grader exits with 0 for a right answer, and only then.")
+TOO_EASY = Rule("benchmark-too-easy", "Add tasks with difficulties up to 60.", "warning")
+
+
+def find_faults(benchmark: Benchmark, public: list[Task], held_out: list[Task]) -> list[Finding]:
+    """This runs every grader."""
+    places = [(PUBLIC, task) for task in public] + [(HELD_OUT, task) for task in held_out]
+    findings = in_file(str(benchmark.root), _check_size(benchmark, public, held_out))
+    first_with: dict[object, str] = {}
+    with ThreadPoolExecutor(usable_cores()) as pool:
+        graded = pool.map(partial(_check_grader, benchmark.about["timeLimitSeconds"]), public + held_out)
+        for (folder, task), faults in zip(places, graded, strict=True):
+            path = f"{folder}/{task.name}"
+            if (twin := first_with.setdefault(tuple(task.input.items()), path)) != path:
+                faults.append(REPEATED(f"Its input is that of {twin}."))
+            cutoff = benchmark.about["modelCutoff"]
+            if folder == HELD_OUT and parse_instant(task.about["createdAt"]) <= parse_instant(cutoff):
+                faults.append(TOO_OLD(f"It was not made after the model cutoff, {cutoff}."))
+            findings += in_file(str(benchmark.root / path), faults)
+    return capped(findings)
+
+
+def _check_size(benchmark: Benchmark, public: list[Task], held_out: list[Task]) -> Iterator[Finding]:
+    if not public:
+        yield TOO_FEW("The public slice has no task.", remedy="Add one, so that a solver can be tried.")
+    if len(held_out) < MIN_GAMES:
+        yield TOO_FEW(f"The held-out slice has {len(held_out)} of the {MIN_GAMES} tasks that a level needs.")
+    elif shortfall := examine(benchmark, held_out, lambda _: True).shortfall:
+        yield TOO_EASY(f"A solver that passes every task would earn no level: {shortfall}.")
+
+
+def _check_grader(seconds: float, task: Task) -> list[Finding]:
+    faults = []
+    if grade(task, {}, seconds).ok:
+        faults.append(BAD_GRADER("The grader passes an empty answer."))
+    if task.solution and not (graded := grade(task, task.solution, seconds)).ok:
+        faults.append(BAD_GRADER(f"Given the task's own solution, the grader {graded.summary}."))
+    return faults

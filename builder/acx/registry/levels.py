@@ -1,0 +1,187 @@
+"""A registry's `levels/` folder: the accepted issuers, their status lists, and credentials.
+
+A file that is unreadable or misplaced is an error. A credential that proves nothing is only a warning,
+since a clock or another file can do that to it, and the site must still build to say so.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from acx import ed25519
+from acx.core import limits
+from acx.core.canonical import digest_of
+from acx.core.coordinates import Coordinate
+from acx.core.findings import Finding, RefusedError, Rule, in_file
+from acx.core.instants import Instant, parse_instant
+from acx.core.kinds import CARTRIDGE
+from acx.core.levels import layout
+from acx.core.levels.issuers import Issuers
+from acx.core.levels.outcome import Level
+from acx.core.levels.status import read_status_list
+from acx.core.levels.verdict import Examined, Judge, Subject, examine_credential
+from acx.core.trust import TrustRegistry
+from acx.core.verify import Accepted, examine
+from acx.files import encode_json, read_file
+from acx.registry.review.snapshots import FolderSnapshot, Snapshot
+from acx.registry.scan import STRAY, refuse_private_key
+
+if TYPE_CHECKING:
+    from acx.registry.admission import Summary
+    from acx.workers import Workers
+
+NO_CARTRIDGE = Rule("level-without-cartridge", "Share the cartridge that earned it first.")
+LAPSING = Rule("level-status-lapsing", "Ask the issuer to run `acx level status`.", "warning")
+
+_NOTICE_SECONDS = 14 * 86_400
+
+Examinations = Mapping[tuple[str, str], Examined]
+"""By the digests of a credential and of the issuers' file, for a later build to reuse."""
+
+
+class Levels(NamedTuple):
+    """Answers for one cartridge at a time, and reads only what that one needs."""
+
+    judge: Judge
+    held_for: Callable[[str], Iterable[str]]
+    """The paths of the credentials for a ROM digest."""
+
+    def of(self, cartridge: Accepted) -> Level:
+        subject = Subject.of(cartridge.content, cartridge.signer)
+        return ed25519.run(self.judge.level_of(subject, self.held_for(cartridge.digest)))
+
+
+class Resolved(NamedTuple):
+    """A whole registry's levels."""
+
+    levels: Mapping[Coordinate, Level]
+    files: Mapping[str, bytes]
+    """What a site serves under `data/`."""
+    examinations: Examinations
+
+
+def levels_in(root: Path, trust: TrustRegistry, now: Instant) -> Levels:
+    folder = FolderSnapshot(root)
+    try:
+        return Levels(Judge(folder.read, trust, now), partial(held_in, folder))
+    except RefusedError as error:
+        raise RefusedError(*in_file(str(root / layout.ISSUERS), error.findings)) from None
+
+
+def held_in(snapshot: Snapshot, rom_digest: str) -> list[str]:
+    folder = layout.credentials_folder(rom_digest)
+    return list(filter(layout.is_published, (folder + name for name in snapshot.names_in(folder))))
+
+
+def resolve_levels(
+    root: Path,
+    paths: list[str],
+    summaries: Iterable["Summary"],
+    trust: TrustRegistry,
+    now: Instant,
+    workers: "Workers",
+    earlier: Examinations,
+) -> tuple[Resolved, list[Finding]]:
+    """`paths` are all the files in the folder. Findings name files relative to the registry."""
+    findings: list[Finding] = []
+    files = _read_files(root, paths, now, findings)
+    try:
+        judge = Judge(files.get, trust, now)
+    except RefusedError as error:
+        return Resolved({}, {}, {}), [*findings, *error.findings]
+    examinations = _examine_all(judge, files, workers, earlier)
+    held = defaultdict(list)
+    for path, (claim, faults, _, own_path) in judge.examined.items():
+        if claim and path == own_path:
+            held[claim.rom_digest].append(path)
+        else:
+            findings += in_file(path, [_misplaced(str(own_path))] if claim else faults)
+    levels, served = {}, {}
+    for summary in summaries:
+        if summary.coordinate.kind != CARTRIDGE.name or not (summary.digest in held or _carries_one(summary)):
+            continue
+        served[summary.digest] = held.pop(summary.digest, [])
+        if not trust.is_compromised(summary.signer.keyid):
+            level = ed25519.run(judge.level_of(_subject(root, summary, trust), served[summary.digest]))
+            levels[summary.coordinate] = level
+            findings += _warnings(level)
+    orphan = NO_CARTRIDGE("The registry has no cartridge with this ROM.")._replace(severity="warning")
+    findings += [orphan._replace(file=path) for orphans in held.values() for path in orphans]
+    return Resolved(levels, _served(files, served), examinations), findings
+
+
+def _read_files(root: Path, paths: list[str], now: Instant, findings: list[Finding]) -> dict[str, bytes]:
+    files = {}
+    for path in paths:
+        try:
+            refuse_private_key(data := read_file(root / path, limits.JSON_BYTES))
+            if path.startswith(layout.STATUS_LISTS):
+                findings += in_file(path, _check_status_file(path, data, now))
+            elif path != layout.ISSUERS and not path.startswith(layout.CREDENTIALS):
+                raise RefusedError(STRAY("No such file belongs here.", remedy="Add it with `acx share`."))
+            files[path] = data
+        except RefusedError as error:
+            findings += in_file(path, error.findings)
+    return files
+
+
+def _check_status_file(path: str, data: bytes, now: Instant) -> Iterator[Finding]:
+    status = read_status_list(data)
+    if path != (own_path := layout.status_path(status.issuer, status.id)):
+        raise RefusedError(_misplaced(own_path))
+    if 0 <= parse_instant(until := status.document["validUntil"]).seconds - now.seconds < _NOTICE_SECONDS:
+        yield LAPSING(f"Its issuer's levels are proven only until {until}.")
+
+
+def _misplaced(path: str) -> Finding:
+    return STRAY("The file is not at the path that its content gives.", remedy=f"Move it to {path}.")
+
+
+def _examine_all(
+    judge: Judge, files: Mapping[str, bytes], workers: "Workers", earlier: Examinations
+) -> Examinations:
+    issuers = digest_of(files.get(layout.ISSUERS, b""))
+    keys = {
+        path: (digest_of(data), issuers)
+        for path, data in files.items()
+        if path.startswith(layout.CREDENTIALS)
+    }
+    new = [path for path, key in keys.items() if key not in earlier]
+    results = workers.map("Checking levels", partial(_examine, judge.issuers), [files[path] for path in new])
+    fresh = dict(zip(new, results, strict=True))
+    judge.examined = {path: fresh.get(path) or earlier[key] for path, key in keys.items()}
+    return {key: judge.examined[path] for path, key in keys.items()}
+
+
+def _examine(issuers: Issuers, data: bytes) -> Examined:
+    return ed25519.run(examine_credential(data, issuers))
+
+
+def _carries_one(summary: "Summary") -> bool:
+    return summary.card.details["levelClaim"]["acxLevel"] is not None
+
+
+def _subject(root: Path, summary: "Summary", trust: TrustRegistry) -> Subject:
+    """A published cartridge has no SAVE data, so only one that carries a credential is read again."""
+    if _carries_one(summary):
+        data = read_file(root / summary.path, CARTRIDGE.max_bytes)
+        if digest_of(data) == summary.file_digest:
+            return Subject.of(ed25519.run(examine(CARTRIDGE, data, trust.keys)).content, summary.signer)
+    return Subject(summary.digest, summary.signer)
+
+
+def _warnings(level: Level) -> Iterator[Finding]:
+    """A revocation needs nobody's attention, and nobody can mend what a published cartridge carries."""
+    for resolution in level.resolutions:
+        if resolution.source.startswith(layout.CREDENTIALS) and resolution.state != "revoked":
+            yield from (each._replace(severity="warning") for each in resolution.findings)
+
+
+def _served(files: Mapping[str, bytes], held: Mapping[str, list[str]]) -> dict[str, bytes]:
+    shared = sorted(path for path in files if not path.startswith(layout.CREDENTIALS))
+    credentials = {digest: paths for digest, paths in sorted(held.items()) if paths}
+    listing = layout.EMPTY_LISTING | {"shared": shared, "credentials": credentials}
+    paths = [*shared, *(path for paths in credentials.values() for path in paths)]
+    return {layout.LISTING: encode_json(listing, compact=True)} | {path: files[path] for path in paths}
