@@ -9,7 +9,13 @@ from pathlib import Path
 
 import pytest
 
+from acx import ed25519
 from acx.core.canonical import canonical
+from acx.core.findings import RefusedError
+from acx.core.keys import PublicKey
+from acx.core.levels import multibase
+from acx.core.levels.issuers import did_key
+from acx.core.levels.proof import check_proof, signing_input
 from acx.core.strict_json import read_json
 from support.registries import tree
 
@@ -27,6 +33,23 @@ def test_rfc_8785_vector(name):
         canonical(read_json((VECTORS / "input" / name).read_bytes()))
         == (VECTORS / "output" / name).read_bytes()
     )
+
+
+def test_the_w3c_vector_of_eddsa_jcs_2022_verifies():
+    folder = SHARED / "vectors/eddsa-jcs-2022"
+    secured, options = (
+        read_json((folder / f"{name}JCS.json").read_bytes()) for name in ("signed", "proofConfig")
+    )
+    did, _, multikey = secured["proof"]["verificationMethod"].partition("#")
+    key = PublicKey(multibase.decode(multikey)[2:])
+    assert did_key(key) == did
+    document = {name: value for name, value in secured.items() if name != "proof"}
+    assert signing_input(document, options).hex() == (folder / "combinedHashJCS.txt").read_text().strip()
+    signature = bytes.fromhex((folder / "sigHexJCS.txt").read_text())
+    assert multibase.encode(signature) == secured["proof"]["proofValue"]
+    assert ed25519.run(check_proof(secured, did, [key])) == key
+    with pytest.raises(RefusedError):
+        ed25519.run(check_proof(secured | {"name": "Another"}, did, [key]))
 
 
 def test_the_reference_registry_builds_and_gets_the_reference_index(tmp_path):

@@ -70,5 +70,5 @@ if __name__ == "__main__":
     write(root / "benchmark.json", BENCHMARK)
     for difficulty in (5, 30, 55):
         write_task(root / f"public/task-{difficulty:02}", difficulty)
-    for number in range(90):
-        write_task(root / f"held-out/task-{number:02}", number * 2 // 3 + 1)
+    for number in range(120):
+        write_task(root / f"held-out/task-{number:03}", number // 2 + 1)

@@ -10,9 +10,13 @@ export const loading = ({ phase, progress }) =>
         <progress value=${progress < 1 ? progress : nothing}></progress></label>`
     : nothing;
 
-export const verdict = ({ trust, accepted, meaning, findings }, detail = "") =>
+const level = ({ state, summary, findings }) =>
+  html`<div data-level=${state}><p><strong>Level</strong> ${summary}</p>${findingList(findings)}</div>`;
+
+export const verdict = ({ trust, accepted, meaning, findings, levels }, detail = "") =>
   html`<div class="verdict" data-verdict=${trust} data-accepted=${accepted}>
     <p><strong>${accepted ? "Accepted" : "Rejected"}</strong> <span class="badge ${trust}">${trust}</span>
       ${meaning} ${detail}</p>
     ${findingList(findings)}
+    ${levels.map(level)}
   </div>`;

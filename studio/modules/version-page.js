@@ -1,6 +1,7 @@
 // "Verify in this browser" on a version's page.
 import { html, render } from "../vendor/lit.js";
-import { fromAddress, withTrust } from "./files.js";
+import { fromAddress } from "./files.js";
+import { reportOn } from "./levels.js";
 import { loading, problem, verdict } from "./verdict.js";
 import { verifier } from "./verifier.js";
 
@@ -16,7 +17,7 @@ export async function verifyDownload(button) {
     showProgress();
     // The coordinate is in the download's address, and Python checks the bytes against that too.
     const expected = { digest: button.closest("[data-digest]").dataset.digest, keyid: button.dataset.keyid };
-    const report = await withTrust("report", await fromAddress(button.dataset.download, expected));
+    const report = await reportOn(await fromAddress(button.dataset.download, expected));
     show(verdict(report, report.accepted ? "The download has this page's coordinate, digest and key." : ""));
   } catch (error) {
     show(problem(error));

@@ -43,7 +43,8 @@ def run(options: argparse.Namespace) -> bool:
     outcome = examiner.rate(cartridge, benchmark, arena, trust, _report)
     rating, findings = outcome.rating, []
     if outcome.credential is None:
-        findings.append(NOT_EARNED(f"The rating earns no credential: {rating.shortfall}.", file=options.file))
+        remedy = "The benchmark needs more tasks near this rating." if rating.level else ""
+        findings.append(NOT_EARNED(f"The rating earns no credential: {rating.shortfall}.", remedy=remedy))
     else:
         try:
             write_file(out, outcome.credential.read_bytes(), overwrite=False)

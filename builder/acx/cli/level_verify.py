@@ -7,25 +7,29 @@ from acx import ed25519
 from acx.cli.common import add_json, now
 from acx.cli.exchanges import add_source, open_exchange
 from acx.cli.output import findings_json, print_fields, print_findings, print_json
-from acx.cli.verdicts import verdict_on_path
+from acx.cli.verdicts import verdict_on_bytes, verdict_on_path
 from acx.core.findings import Rule
 from acx.core.kinds import CARTRIDGE
-from acx.core.levels.credential import MAX_BYTES
+from acx.core.levels.credential import MAX_BYTES, is_credential, read_credential
 from acx.core.levels.outcome import EMBEDDED, Level, best_first
 from acx.core.levels.verdict import Subject
 from acx.core.trust import TrustRegistry
+from acx.core.verify import Accepted
 from acx.files import read_file
 from acx.registry.ledgers import ledgers_in
 from acx.registry.levels import Levels, levels_in
+from acx.registry.review.snapshots import FolderSnapshot
 from acx.registry.scan import require_registry
 
 NO_CREDENTIAL = Rule("level-missing", "Name a credential's file, or have the cartridge rated.")
 
+_REGISTRY = Path("registry")
+
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("file", metavar="FILE", help="the cartridge")
+    parser.add_argument("file", metavar="FILE", help="a cartridge, or a credential of one in the registry")
     parser.add_argument(
-        "credential",
+        "other",
         metavar="[CREDENTIAL]",
         nargs="?",
         help="judge this one, instead of those that the registry holds or the cartridge carries",
@@ -43,11 +47,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> bool:
     trust, levels = _authority(options)
-    cartridge = verdict_on_path(options.file, CARTRIDGE, trust).accept()
-    subject = Subject.of(cartridge.content, cartridge.signer)
-    if options.credential:
-        given, level = {options.credential: read_file(options.credential, MAX_BYTES)}, Level()
-    else:
+    cartridge, given = _read_files(options, trust)
+    subject, level = Subject.of(cartridge.content, cartridge.signer), Level()
+    if not given:
         level = levels.of(cartridge)
         # Without issuers the verdict passes these over, and here the user wants to know why they fail.
         given = (
@@ -74,6 +76,23 @@ def run(options: argparse.Namespace) -> bool:
     return bool(level.proven)
 
 
+def _read_files(options: argparse.Namespace, trust: TrustRegistry) -> tuple[Accepted, dict[str, bytes]]:
+    """The cartridge and the credential, in either order."""
+    first = read_file(options.file, CARTRIDGE.max_bytes)
+    if not is_credential(first):
+        cartridge = verdict_on_bytes(first, options.file, CARTRIDGE, trust).accept()
+        return cartridge, {options.other: read_file(options.other, MAX_BYTES)} if options.other else {}
+    if options.other:
+        return verdict_on_path(options.other, CARTRIDGE, trust).accept(), {options.file: first}
+    if options.source:
+        options.misuse("with --from, give the cartridge too")
+    from acx.registry.review.holdings import Holdings
+    from acx.registry.review.levels import cartridge_of
+
+    holdings = Holdings(FolderSnapshot(options.registry or _REGISTRY), {}, now())
+    return cartridge_of(holdings, read_credential(first).claim), {options.file: first}
+
+
 def _authority(options: argparse.Namespace) -> tuple[TrustRegistry, Levels]:
     if options.source and options.registry:
         options.misuse("give --registry or --from, not both")
@@ -82,5 +101,5 @@ def _authority(options: argparse.Namespace) -> tuple[TrustRegistry, Levels]:
 
         exchange = open_exchange(options.source, plain_http=options.plain_http)
         return (trust := exchange.trust()), levels_of(exchange, trust, now())
-    require_registry(root := options.registry or Path("registry"))
+    require_registry(root := options.registry or _REGISTRY)
     return (trust := ledgers_in(root).trust), levels_in(root, trust, now())

@@ -42,12 +42,20 @@ def add_days(parser: argparse.ArgumentParser) -> None:
 def add_solver(parser: argparse.ArgumentParser) -> None:
     from acx.cli.verdicts import add_trust
     from acx.levels.arena import solver_command
+    from acx.processes import inherited_environment
 
     def command(text: str) -> list[str]:
         try:
             return solver_command(text)
         except ValueError as error:
             raise argparse.ArgumentTypeError(str(error).lower()) from None
+
+    def variable(name: str) -> str:
+        if name not in inherited_environment():
+            raise argparse.ArgumentTypeError(
+                "expected the name of a variable that is set, and not the key's passphrase"
+            )
+        return name
 
     parser.add_argument("file", metavar="FILE", help="the cartridge")
     parser.add_argument("--benchmark", metavar="DIR", type=Path, required=True, help="the benchmark")
@@ -61,6 +69,7 @@ def add_solver(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--env",
         metavar="NAME",
+        type=variable,
         action="append",
         default=[],
         help="pass this variable on to the solver; may be repeated",

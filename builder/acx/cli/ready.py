@@ -39,7 +39,7 @@ def run(options: argparse.Namespace) -> bool:
         findings += [each for each in signed.standing.findings if each.severity == "error"]
     seats: list[Seat] = []
     if workflow and not has_errors(findings):
-        seats, unstaffed = staff(workflow, list(_candidates(options, findings)))
+        seats, unstaffed = staff(workflow, list(find_candidates(options, findings)))
         findings += in_file(options.file, unstaffed)
     if options.json:
         result = lint.lint_json(findings, options.kind, workflow)
@@ -58,7 +58,7 @@ def run(options: argparse.Namespace) -> bool:
     return not has_errors(findings)
 
 
-def _candidates(options: argparse.Namespace, findings: list[Finding]) -> Iterator[Candidate]:
+def find_candidates(options: argparse.Namespace, findings: list[Finding]) -> Iterator[Candidate]:
     """A cartridge that stands in a registry is held to that registry's withdrawals and keys."""
     own_trust = read_trust(options.registry)
     os.listdir(options.cartridges)

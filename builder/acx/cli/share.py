@@ -1,7 +1,6 @@
 """`acx share`."""
 
 import argparse
-from contextlib import suppress
 from typing import NamedTuple
 
 from acx.cli.common import add_json, add_registry, now
@@ -9,16 +8,19 @@ from acx.cli.output import print_notice
 from acx.cli.review import print_packet
 from acx.cli.verdicts import verdict_on_bytes
 from acx.core import limits
+from acx.core.canonical import digest_of
 from acx.core.documents.format import WRONG_KIND
+from acx.core.documents.select import text
 from acx.core.findings import Finding, RefusedError, quote
 from acx.core.kinds import AGENT_GRAPH, CARTRIDGE, WORKFLOW
-from acx.core.levels.credential import read_credential
-from acx.core.levels.layout import credential_path
+from acx.core.levels.credential import is_credential, read_credential
+from acx.core.levels.layout import STATUS_LISTS, credential_path, status_path
+from acx.core.levels.status import read_status_list
 from acx.core.packet import Item
 from acx.core.placeholders import PLACEHOLDER
 from acx.core.strict_json import read_object
 from acx.core.verify import OTHER_NAME
-from acx.files import read_file, write_new
+from acx.files import read_file, write_file
 from acx.registry.configuration import settings_path
 from acx.registry.ledgers import ledgers_in
 from acx.registry.proofs import Prover
@@ -34,7 +36,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "what", metavar="[agent|workflow|graph|level]", nargs="?", help="the kind that it must be"
     )
-    parser.add_argument("file", metavar="FILE", help="the signed artifact, or a level credential")
+    parser.add_argument(
+        "file", metavar="FILE", help="the signed artifact, a level credential or a status list"
+    )
     add_registry(parser)
     parser.add_argument(
         "--dry-run", action="store_true", help="check it and print the text, but copy nothing"
@@ -61,7 +65,7 @@ def run(options: argparse.Namespace) -> bool:
     require_registry(root)
     data, base = read_file(options.file, limits.CARTRIDGE_BYTES), FolderSnapshot(root)
     faults: list[Finding] = []
-    is_level = options.what == _LEVEL or (options.what is None and _is_credential(data))
+    is_level = options.what == _LEVEL or (options.what is None and is_credential(data))
     if is_level and (options.publisher or options.slug):
         options.misuse("--publisher and --slug are for artifacts")
     offer = _level_offer(data, base) if is_level else _artifact_offer(data, base, options, faults)
@@ -83,7 +87,7 @@ def run(options: argparse.Namespace) -> bool:
         packet.next_clean_action[:] = [Item("nothing", f"The registry already has {offer.name}.")]
     is_written = bool(edits) and not packet.what_contradicts_prior_state and not options.dry_run
     if is_written:
-        write_new({root / path: data})
+        write_file(root / path, data, overwrite=path.startswith(STATUS_LISTS))
     about = {"title": offer.title, "path": str(root / path), "digest": offer.digest, "written": is_written}
     passes = print_packet(packet, about if options.json else None)
     if not options.json:
@@ -114,13 +118,11 @@ def _artifact_offer(
 
 
 def _level_offer(data: bytes, base: FolderSnapshot) -> _Offer:
+    if text(read_object(data).get("credentialSubject"), "type") == "BitstringStatusList":
+        status = read_status_list(data)
+        path, title = status_path(status.issuer, status.id), f"Update the status list of {status.issuer}"
+        return _Offer(path, title, "this status list", digest_of(data), base.read(path) == data)
     credential = read_credential(data)
     claim, path = credential.claim, credential_path(credential)
     title = f"Add the level {claim.level} ({claim.tier}) of the ROM {claim.rom_digest[:19]}"
     return _Offer(path, title, "this credential", claim.rom_digest, base.read(path) is not None)
-
-
-def _is_credential(data: bytes) -> bool:
-    with suppress(RefusedError):
-        return b'"credentialSubject"' in data and "credentialSubject" in read_object(data)
-    return False

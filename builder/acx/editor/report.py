@@ -1,6 +1,6 @@
 """Verify a file for the page, and open it if it may be opened."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from acx.core.coordinates import Coordinate
 from acx.core.credentials import holds_private_key
@@ -20,20 +20,41 @@ from acx.editor.origins import next_version, remix
 from acx.editor.tree import refuse
 from acx.editor.view import finding_json, revealed
 
+if TYPE_CHECKING:
+    from acx.core.levels.outcome import Level
+
 _DOWNLOADS = "/data/artifacts/"
 _SHOWN_CHARACTERS = 1_000_000
 
 
-def report(data: bytes, name: str, **about: Any) -> Checking[JsonObject]:
+def report(
+    data: bytes, name: str, levels: dict[str, str] | None = None, **about: Any
+) -> Checking[JsonObject]:
+    """`levels` holds the site's files for the `romDigest` that an earlier report gave, by path."""
     verdict = yield from _verdict_on(data, name, **about)
+    is_cartridge = verdict.ok and verdict.kind is CARTRIDGE
+    level = (
+        (yield from _level_of(verdict, levels, about["trust"], about["now"]))
+        if levels and is_cartridge
+        else None
+    )
     shown = {
         "trust": verdict.standing.trust,
         "accepted": verdict.ok,
         "meaning": TRUST_MEANINGS[verdict.standing.trust],
         "findings": [finding_json(finding) for finding in verdict.findings],
         "editableAs": _editable_as(verdict, data, name),
+        "romDigest": verdict.examination.digest if is_cartridge else None,
+        "levels": [
+            {
+                "state": each.state,
+                "summary": reveal(each.summary),
+                "findings": list(map(finding_json, each.findings)),
+            }
+            for each in (level.resolutions if level else ())
+        ],
     }
-    return shown | _contents(verdict)
+    return shown | _contents(verdict, level)
 
 
 def derive(data: bytes, how: str, source: str, **about: Any) -> Checking[JsonObject]:
@@ -92,6 +113,18 @@ def _verdict_on(
     return (yield from verify(data, registry, Instant(now), kind=kind, name=name, expected=expected))
 
 
+def _level_of(verdict: Verdict, files: dict[str, str], trust: bytes, now: int) -> Checking["Level"]:
+    from acx.core.levels.layout import credentials_folder
+    from acx.core.levels.verdict import Judge, Subject
+
+    cartridge = verdict.accept()
+    judge = Judge(
+        {path: text.encode() for path, text in files.items()}.get, read_trust_registry(trust), Instant(now)
+    )
+    paths = [path for path in files if path.startswith(credentials_folder(cartridge.digest))]
+    return (yield from judge.level_of(Subject.of(cartridge.content, cartridge.signer), paths))
+
+
 def _named_by(path: str) -> tuple[Kind | None, Coordinate | None]:
     for kind in KINDS.values():
         _, found, rest = path.partition(f"{_DOWNLOADS}{kind.folder}/")
@@ -107,7 +140,7 @@ def _editable_as(verdict: Verdict, data: bytes, name: str) -> str | None:
     return kind.name if kind and kind.format and is_text and not holds_private_key(data) else None
 
 
-def _contents(verdict: Verdict) -> JsonObject:
+def _contents(verdict: Verdict, level: "Level | None") -> JsonObject:
     kind, (seal, _, digest, card, content), _ = verdict
     if kind is None or card is None:
         return {}
@@ -119,7 +152,10 @@ def _contents(verdict: Verdict) -> JsonObject:
             "key": seal.signer.keyid,
             "dated": seal.signer.signed_at,
         }
-    shown = [(name, value) for name, value in (facts | detail_lines(kind, details)).items() if value]
+    facts |= detail_lines(kind, level.applied_to(details) if level else details)
+    # The verdict says what came of each credential.
+    facts |= {"level": None} if level and level.resolutions else {}
+    shown = [(name, value) for name, value in facts.items() if value]
     if kind is not CARTRIDGE:
         return {"facts": revealed(shown)}
     return {

@@ -16,7 +16,9 @@ TOO_FEW = Rule("benchmark-too-small", "Add tasks, over the whole range of diffic
 TOO_OLD = Rule("task-before-cutoff", "Make it public. A model may have been trained on it.")
 REPEATED = Rule("task-repeated", "Give each task an input of its own.")
 BAD_GRADER = Rule("task-grader", "A grader exits with 0 for a right answer, and only then.")
-TOO_EASY = Rule("benchmark-too-easy", "Add tasks with difficulties up to 60.", "warning")
+GAP = Rule("benchmark-gap", "Have two tasks or more at each difficulty from 1 to 60.", "warning")
+
+_ABILITIES = (10, 20, 30, 40, 50, 100)
 
 
 def find_faults(benchmark: Benchmark, public: list[Task], held_out: list[Task]) -> list[Finding]:
@@ -42,8 +44,15 @@ def _check_size(benchmark: Benchmark, public: list[Task], held_out: list[Task]) 
         yield TOO_FEW("The public slice has no task.", remedy="Add one, so that a solver can be tried.")
     if len(held_out) < MIN_GAMES:
         yield TOO_FEW(f"The held-out slice has {len(held_out)} of the {MIN_GAMES} tasks that a level needs.")
-    elif shortfall := examine(benchmark, held_out, lambda _: True).shortfall:
-        yield TOO_EASY(f"A solver that passes every task would earn no level: {shortfall}.")
+    elif unrated := [each for each in _ABILITIES if not _would_settle(benchmark, held_out, each)]:
+        abilities = ", ".join(map(str, unrated))
+        yield GAP(
+            f"A solver would earn no level if it passed just the tasks up to the difficulty {abilities}."
+        )
+
+
+def _would_settle(benchmark: Benchmark, tasks: list[Task], ability: int) -> bool:
+    return examine(benchmark, tasks, lambda task: task.difficulty <= ability).is_settled
 
 
 def _check_grader(seconds: float, task: Task) -> list[Finding]:

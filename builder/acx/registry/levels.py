@@ -26,7 +26,7 @@ from acx.core.trust import TrustRegistry
 from acx.core.verify import Accepted, examine
 from acx.files import encode_json, read_file
 from acx.registry.review.snapshots import FolderSnapshot, Snapshot
-from acx.registry.scan import STRAY, refuse_private_key
+from acx.registry.scan import STRAY, Scan, refuse_private_key
 
 if TYPE_CHECKING:
     from acx.registry.admission import Summary
@@ -56,7 +56,7 @@ class Levels(NamedTuple):
 class Resolved(NamedTuple):
     """A whole registry's levels."""
 
-    levels: Mapping[Coordinate, Level]
+    by_name: Mapping[Coordinate, Level]
     files: Mapping[str, bytes]
     """What a site serves under `data/`."""
     examinations: Examinations
@@ -76,21 +76,21 @@ def held_in(snapshot: Snapshot, rom_digest: str) -> list[str]:
 
 
 def resolve_levels(
-    root: Path,
-    paths: list[str],
+    scan: Scan,
     summaries: Iterable["Summary"],
     trust: TrustRegistry,
     now: Instant,
     workers: "Workers",
     earlier: Examinations,
-) -> tuple[Resolved, list[Finding]]:
-    """`paths` are all the files in the folder. Findings name files relative to the registry."""
-    findings: list[Finding] = []
-    files = _read_files(root, paths, now, findings)
+    findings: list[Finding],
+) -> Resolved:
+    """Adds to `findings`, with files relative to the registry."""
+    files = _read_files(scan.root, scan.levels, now, findings)
     try:
         judge = Judge(files.get, trust, now)
     except RefusedError as error:
-        return Resolved({}, {}, {}), [*findings, *error.findings]
+        findings += error.findings
+        return Resolved({}, {}, {})
     examinations = _examine_all(judge, files, workers, earlier)
     held = defaultdict(list)
     for path, (claim, faults, _, own_path) in judge.examined.items():
@@ -98,18 +98,19 @@ def resolve_levels(
             held[claim.rom_digest].append(path)
         else:
             findings += in_file(path, [_misplaced(str(own_path))] if claim else faults)
-    levels, served = {}, {}
+    levels: dict[Coordinate, Level] = {}
+    served = {}
     for summary in summaries:
         if summary.coordinate.kind != CARTRIDGE.name or not (summary.digest in held or _carries_one(summary)):
             continue
         served[summary.digest] = held.pop(summary.digest, [])
         if not trust.is_compromised(summary.signer.keyid):
-            level = ed25519.run(judge.level_of(_subject(root, summary, trust), served[summary.digest]))
-            levels[summary.coordinate] = level
+            level = ed25519.run(judge.level_of(_subject(scan.root, summary, trust), served[summary.digest]))
+            levels |= {summary.coordinate: level} if level.resolutions else {}
             findings += _warnings(level)
     orphan = NO_CARTRIDGE("The registry has no cartridge with this ROM.")._replace(severity="warning")
     findings += [orphan._replace(file=path) for orphans in held.values() for path in orphans]
-    return Resolved(levels, _served(files, served), examinations), findings
+    return Resolved(levels, _served(files, served), examinations)
 
 
 def _read_files(root: Path, paths: list[str], now: Instant, findings: list[Finding]) -> dict[str, bytes]:
@@ -175,7 +176,7 @@ def _subject(root: Path, summary: "Summary", trust: TrustRegistry) -> Subject:
 def _warnings(level: Level) -> Iterator[Finding]:
     """A revocation needs nobody's attention, and nobody can mend what a published cartridge carries."""
     for resolution in level.resolutions:
-        if resolution.source.startswith(layout.CREDENTIALS) and resolution.state != "revoked":
+        if resolution.path and resolution.state != "revoked":
             yield from (each._replace(severity="warning") for each in resolution.findings)
 
 

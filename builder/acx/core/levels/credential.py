@@ -4,11 +4,13 @@ It is a plain Verifiable Credential, versioned by its `@context`. Only the issue
 list are needed from elsewhere. Reading proves nothing: `verdict.py` says whether it is proven.
 """
 
+from contextlib import suppress
 from typing import NamedTuple
 
 from acx.core import limits
 from acx.core.findings import LIMIT_EXCEEDED, JsonObject, RefusedError
 from acx.core.shapes import read_shaped
+from acx.core.strict_json import read_object
 
 SUFFIX = ".level.json"
 MEDIA_TYPE = "application/vc"
@@ -42,6 +44,13 @@ class Claim(NamedTuple):
 class Credential(NamedTuple):
     document: JsonObject
     claim: Claim
+
+
+def is_credential(data: bytes) -> bool:
+    """Whether it is meant as a Verifiable Credential of any type, and not as an artifact."""
+    with suppress(RefusedError):
+        return b'"credentialSubject"' in data and "credentialSubject" in read_object(data)
+    return False
 
 
 def read_credential(data: bytes) -> Credential:

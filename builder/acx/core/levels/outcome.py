@@ -1,6 +1,6 @@
 """What came of a cartridge's credentials, in the forms that commands, the index and pages show."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from acx.core.findings import Finding, JsonObject
@@ -28,6 +28,10 @@ class Resolution(NamedTuple):
     @property
     def is_proven(self) -> bool:
         return self.state == "verified"
+
+    @property
+    def path(self) -> str | None:
+        return None if self.source.startswith(EMBEDDED) else self.source
 
     @property
     def word(self) -> str:
@@ -67,8 +71,8 @@ class Resolution(NamedTuple):
 class Level(NamedTuple):
     resolutions: Sequence[Resolution] = ()
     """The best first."""
-    capabilities: frozenset[int] = frozenset()
-    """The positions of the capabilities that a proven credential backs."""
+    capabilities: Mapping[int, str] = {}
+    """The task types that a proven credential backs, by their places among the capabilities."""
 
     @property
     def proven(self) -> Resolution | None:

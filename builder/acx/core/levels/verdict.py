@@ -215,13 +215,13 @@ def is_lapse(finding: Finding) -> bool:
     return finding.code == STALE_STATUS.code
 
 
-def _backed(subject: Subject, resolutions: list[Resolution]) -> frozenset[int]:
+def _backed(subject: Subject, resolutions: list[Resolution]) -> dict[int, str]:
     """SPEC 6.2. Nobody signs an attestation's id, so the credential must also be for the same task type."""
     proven = {(each.source, each.claim.task_type) for each in resolutions if each.is_proven and each.claim}
-    return frozenset(
-        position
+    return {
+        position: capability["taskType"]
         for position, capability in enumerate(subject.capabilities)
         for cited in capability["evidenceRefs"]
         if cited["kind"] == "level-attestation"
         and (EMBEDDED + cited["ref"], capability["taskType"]) in proven
-    )
+    }

@@ -57,6 +57,17 @@ def find_rollback(edit: Edit) -> Iterator[Finding]:
         yield ROLLED_BACK(f"The list is older than the one that it replaces, of {old.document['validFrom']}.")
 
 
+def cartridge_of(holdings: Holdings, claim: Claim) -> Accepted:
+    """Its subject names the series, so only that is read. Raises `RefusedError`."""
+    series = claim.subject.removeprefix("urn:acx:cartridge:").partition("@")[0]
+    publisher, _, artifact_id = series.rpartition("/")
+    if series.isascii() and not check_shape("coordinate", {"publisherId": publisher, "id": artifact_id}):
+        for name in holdings.versions(Coordinate(CARTRIDGE.name, publisher, artifact_id, "")):
+            if (verdict := holdings.verdict(name)) and verdict.examination.digest == claim.rom_digest:
+                return verdict.accept()
+    raise RefusedError(NO_CARTRIDGE(f"The registry has no {quote(series)} with the ROM {claim.rom_digest}."))
+
+
 def _readable(data: bytes | None) -> StatusList | None:
     with suppress(RefusedError):
         return None if data is None else read_status_list(data)
@@ -115,8 +126,10 @@ class _LevelReview:
     def _credential(self, path: str, data: bytes) -> Iterator[Finding]:
         document, claim = read_credential(data)
         yield from SecretScan().value(document, as_text(document))
-        if (cartridge := self._cartridge_of(claim)) is None:
-            yield NO_CARTRIDGE(f"The registry has no {quote(claim.subject)} with the ROM {claim.rom_digest}.")
+        try:
+            cartridge = cartridge_of(self.holdings, claim)
+        except RefusedError as error:
+            yield from error.findings
             return
         resolution = ed25519.run(
             self.judge.resolve(path, data, Subject.of(cartridge.content, cartridge.signer))
@@ -146,15 +159,6 @@ class _LevelReview:
         self.packet.what_is_true.append(Item("level", f"{cartridge.coordinate} has {resolution.summary}."))
         text = "The solver, the model and the tasks behind a level are its issuer's word."
         self.packet.what_is_unverified.append(Item("level", text))
-
-    def _cartridge_of(self, claim: Claim) -> Accepted | None:
-        series = claim.subject.removeprefix("urn:acx:cartridge:").partition("@")[0]
-        publisher, _, artifact_id = series.rpartition("/")
-        if not series.isascii() or check_shape("coordinate", {"publisherId": publisher, "id": artifact_id}):
-            return None
-        versions = self.holdings.versions(Coordinate(CARTRIDGE.name, publisher, artifact_id, ""))
-        found = (each for each in versions if self.holdings.digest_of(each) == claim.rom_digest)
-        return next(map(self.holdings.accepted, found), None)
 
 
 def _in_words(issuer: Issuer | None) -> str | None:
