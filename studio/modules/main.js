@@ -2,6 +2,7 @@
 import { html, nothing, render } from "../vendor/lit.js";
 import { ask } from "./dialog.js";
 import { download, fromAddress, fromDisk, withTrust } from "./files.js";
+import { reportOn } from "./levels.js";
 import { MARKER, textFrom } from "./links.js";
 import { fileReport, pending } from "./report.js";
 import { announce, superviseVerifier } from "./status.js";
@@ -79,7 +80,7 @@ function examine(getFile, how) {
     const file = await getFile();
     show(pending(file));
     find("#report").scrollIntoView({ block: "nearest" });
-    const report = await withTrust("report", file);
+    const report = await reportOn(file);
     const open = async (way) => {
       const text = new TextDecoder().decode(file.data);
       const asItIs = { kind: report.editableAs, text, parent: report.facts ? { text, name: file.about.name } : null };

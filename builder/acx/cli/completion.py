@@ -44,5 +44,7 @@ def _complete_paths(action: Any) -> None:
     takes = str(action.metavar)
     if takes == "DIR":
         action.complete = shtab.DIRECTORY
-    elif takes in {"A", "B"} or any(word in takes for word in ("FILE", "DIR", "PATH", "OUT", "RECORD")):
+    elif takes in {"A", "B"} or any(
+        word in takes for word in ("FILE", "DIR", "PATH", "OUT", "RECORD", "SOURCE", "CREDENTIAL")
+    ):
         action.complete = shtab.FILE

@@ -75,6 +75,18 @@ SECTIONS = {
         "oci pull": Command("oci_pull", "Pull a cartridge from an OCI registry, and verify it.", "agent"),
         "card": Command("card", "Write a cartridge's A2A agent card.", "agent"),
     },
+    "Earn a level": {
+        "level": Command("level", "Rate a cartridge on a sealed benchmark, and issue its level.", "agent"),
+        "level try": Command("level_try", "Run a solver on a benchmark's public slice.", "agent"),
+        "level verify": Command("level_verify", "Say whether a cartridge's level is proven.", "agent"),
+        "level seal": Command("level_seal", "Check a benchmark, and seal its held-out slice."),
+        "level unseal": Command("level_unseal", "Get a sealed benchmark's source back."),
+        "level attempts": Command("level_attempts", "List an issuer's attempts, or show a trajectory."),
+        "level status": Command("level_status", "Sign an issuer's status list into a registry."),
+        "level revoke": Command("level_revoke", "Revoke level credentials, as their issuer."),
+        "level accept": Command("level_accept", "Accept an issuer of levels in a registry."),
+        "level drop": Command("level_drop", "Stop accepting an issuer, or one of its keys."),
+    },
     "Host a registry": {
         "registry init": Command("registry_init", "Start a registry's repository, ready for GitHub Pages."),
         "index": Command("index", "Verify a registry and write its index.json."),

@@ -86,7 +86,8 @@ def _cartridge_lines(details: JsonObject) -> dict[str, Any]:
         "ROM objects": details["romObjects"],
         "skills": [f"{each['name']}: {each['description']}" for each in details["skills"]],
         "capabilities": [
-            " ".join([each["taskType"], *each["stack"], "(claimed)"]) for each in details["capabilities"]
+            " ".join([each["taskType"], *each["stack"], "(proven)" if each["verified"] else "(claimed)"])
+            for each in details["capabilities"]
         ],
         "level": None if claim["acxLevel"] is None else level,
         "memory": ", ".join(f"{count} in {zone}" for zone, count in details["memory"].items()),

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from acx.core import limits
 from acx.core.coordinates import Coordinate, precedence
@@ -24,6 +24,10 @@ from acx.registry.status import ACTIVE
 from acx.registry.templates import Template, read_template
 from acx.workers import Workers
 
+if TYPE_CHECKING:
+    from acx.core.levels.outcome import Level
+    from acx.registry.levels import Resolved
+
 
 class Entry(NamedTuple):
     summary: Summary
@@ -31,6 +35,7 @@ class Entry(NamedTuple):
     status: JsonObject
     """The index's `registryStatus`."""
     product: Any
+    level: "Level | None" = None
 
 
 class Catalog(NamedTuple):
@@ -43,6 +48,7 @@ class Catalog(NamedTuple):
     warnings: list[Finding]
     ledgers: Ledgers
     admissions: Admissions
+    levels: "Resolved | None"
 
 
 def load_catalog(
@@ -53,6 +59,7 @@ def load_catalog(
     on_admitted: OnAdmitted | None = None,
     assumed: Iterable[Coordinate] = (),
     earlier: Admissions = NO_ADMISSIONS,
+    examined: Mapping[Any, Any] | None = None,
 ) -> Catalog:
     """Verify a whole registry. If anything is wrong, raise `RefusedError` with every finding.
 
@@ -81,6 +88,13 @@ def load_catalog(
         else:
             # Those who cite what a refused file was meant to be are not blamed as well.
             refused.add(KINDS[admission.source.kind].coordinate_at(admission.source.path))
+    levels = None
+    if scan.levels:
+        from acx.registry.levels import resolve_levels
+
+        summaries = [entry.summary for entry in entries.values()]
+        levels = resolve_levels(scan, summaries, trust, now, workers, examined or {}, findings)
+        entries |= {name: entries[name]._replace(level=level) for name, level in levels.by_name.items()}
     digests = dict.fromkeys(refused) | {name: entry.summary.digest for name, entry in entries.items()}
     findings += in_file(STATUS, ledger.check(digests))
     findings += _check_links(root, entries, digests)
@@ -103,6 +117,7 @@ def load_catalog(
         findings,
         ledgers,
         admissions,
+        levels,
     )
 
 

@@ -29,7 +29,9 @@ def build_index(catalog: Catalog) -> JsonObject:
             for entry in versions
         ]
         if kind is CARTRIDGE:
-            rows.sort(key=lambda row: collation_key(row["name"]))
+            rows.sort(
+                key=lambda row: (-row["level"]["acxLevel"] if row["level"] else 0, collation_key(row["name"]))
+            )
         index |= {kind.index_count: len(rows), kind.index_list: rows}
     templates = [_template_row(template) for template in catalog.templates]
     return index | {"templateCount": len(templates), "templates": templates}
@@ -44,7 +46,7 @@ def _artifact_row(catalog: Catalog, kind: Kind, entry: Entry, *, is_latest: bool
         "trust": entry.standing.trust,
         "trustStatus": entry.standing.status,
         "digest": summary.digest,
-        **summary.card.details,
+        **(entry.level.applied_to(summary.card.details) if entry.level else summary.card.details),
         **({"publishable": True, "signed": True} if kind.format else {}),
         "registryStatus": entry.status,
         "latest": is_latest,

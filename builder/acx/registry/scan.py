@@ -12,6 +12,7 @@ from acx.core.credentials import holds_private_key
 from acx.core.examination import has_cartridge_id
 from acx.core.findings import LIMIT_EXCEEDED, Finding, RefusedError, Rule, in_file
 from acx.core.kinds import KIND_BY_FOLDER, kind_by_suffix
+from acx.core.levels.layout import is_level_file
 from acx.core.paths import UNSAFE_PATH, find_collisions, works_on_windows
 from acx.core.trust import TRUST_FILE
 from acx.files import file_error, read_file
@@ -48,6 +49,7 @@ class Scan(NamedTuple):
     templates: dict[str, list[str]]
     ledgers: set[str]
     findings: list[Finding]
+    levels: list[str]
 
 
 def require_registry(root: Path) -> None:
@@ -57,7 +59,7 @@ def require_registry(root: Path) -> None:
 
 def scan_registry(root: Path) -> Scan:
     require_registry(root)
-    scan = Scan(root, [], defaultdict(list), set(), [])
+    scan = Scan(root, [], defaultdict(list), set(), [], [])
     paths = sorted(_walk(root, scan.findings))
     for path in paths:
         try:
@@ -115,6 +117,8 @@ def _sort_file(path: str, scan: Scan) -> None:
         raise RefusedError(KEY_FILE("The name is that of a key or secrets file."))
     elif path in LEDGERS:
         scan.ledgers.add(path)
+    elif is_level_file(path):
+        scan.levels.append(path)
     elif folder in {*LEDGERS, INDEX} and rest:
         raise RefusedError(STRAY(f"A folder stands where {folder} belongs."))
     elif folder == TEMPLATES and "/" in rest and not is_clutter:
@@ -138,6 +142,8 @@ def _refuse_stray(path: str, data: bytes) -> None:
         (b'"acx.trust-registry/1"', TRUST_FILE),
         (b'"acx.registry-status/1"', STATUS),
         (b'"acx-exchange.key-ledger/1"', KEY_LEDGER),
+        (b'"acx-exchange.issuers/1"', "levels/issuers.json"),
+        (b'"BitstringStatusList', "levels/ with `acx share` or `acx level status`"),
     ):
         if version in data:
             raise RefusedError(

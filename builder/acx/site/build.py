@@ -9,6 +9,7 @@
 With a cache, steps 1 and 3 skip what has not changed.
 """
 
+from collections.abc import Mapping
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
@@ -16,6 +17,7 @@ from pathlib import Path
 from acx.core.findings import Finding, Rule
 from acx.core.instants import Instant
 from acx.core.kinds import KINDS
+from acx.core.levels.layout import EMPTY_LISTING, LISTING
 from acx.files import encode_json
 from acx.registry.admission import Admitter
 from acx.registry.catalog import Catalog, load_catalog
@@ -68,7 +70,9 @@ def build_site(
         earlier = cache.load() if cache else Remembered()
         # With much to write, it pays to wait and learn what the output has already.
         stage = ArtifactStage(renderer if earlier.series else renderer.beside(surveyed().intact))
-        catalog = load_catalog(scan, now, workers, on_admitted=stage.stage, earlier=earlier.admissions)
+        catalog = load_catalog(
+            scan, now, workers, on_admitted=stage.stage, earlier=earlier.admissions, examined=earlier.examined
+        )
         templates = [series_of([Version(*stage.stage_template(each), {})]) for each in catalog.templates]
         every_series = newest_first([*link_catalog(catalog, now), *templates])
         offers = choose_offers(every_series, settings)
@@ -82,8 +86,11 @@ def build_site(
         written = kept | {series.page: result for series, result in results}
         if cache and is_worth_saving(len(stale), len(every_series)):
             remembered = Remembered.of(catalog.admissions, pages, every_series, written)
+            remembered = remembered._replace(examined=catalog.levels.examinations if catalog.levels else {})
             stack.callback(stack.enter_context(workers.aside(cache.save, remembered)))
-        files = renderer.staging.write_all([*assets.values(), *_trust_files(catalog.ledgers)])
+        files = renderer.staging.write_all(
+            [*assets.values(), *_trust_files(catalog.ledgers, catalog.levels and catalog.levels.files)]
+        )
         files = _write_rest(renderer, catalog, bundle, offers, every_series, written, files, workers)
         publish(staging, files, surveyed(), out, force=force)
     return catalog._replace(warnings=catalog.warnings + offers.findings + _check_size(files, out))
@@ -104,9 +111,11 @@ def _asset_paths(assets: dict[str, tuple[str, bytes]], bundle: Bundle | None) ->
     return {name: path for name, (path, _) in assets.items()} | ({"studio": bundle.folder} if bundle else {})
 
 
-def _trust_files(ledgers: Ledgers) -> list[tuple[str, bytes]]:
+def _trust_files(ledgers: Ledgers, levels: Mapping[str, bytes] | None = None) -> list[tuple[str, bytes]]:
     """Written even when empty, so that a client can tell "no keys" from a file that failed to load."""
+    levels = levels or {LISTING: encode_json(EMPTY_LISTING, compact=True)}
     return [
+        *((f"data/{path}", data) for path, data in levels.items()),
         (urls.TRUST_REGISTRY, encode_json(ledgers.trust.to_json(), compact=True)),
         (urls.WELL_KNOWN_TRUST, encode_json(ledgers.proven.to_json())),
         (urls.KEY_LEDGER, encode_json(ledgers.keys.to_json(), compact=True)),

@@ -29,6 +29,8 @@ class Remembered(NamedTuple):
     admissions: Admissions = NO_ADMISSIONS
     series: Mapping[str, tuple[Any, Written]] = {}
     """By page: all that the series was written from, and what came of it."""
+    examined: Mapping[Any, Any] = {}
+    """The level credentials."""
 
     @classmethod
     def of(

@@ -1,7 +1,7 @@
 """One shape for everything that has a page and a download: a signed version, or a template."""
 
 from time import gmtime, strftime
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from acx.core.canonical import bare_hex, digest_of
 from acx.core.examination import Signer
@@ -14,6 +14,9 @@ from acx.registry.catalog import Entry
 from acx.registry.status import ACTIVE
 from acx.registry.templates import Template
 from acx.site import urls
+
+if TYPE_CHECKING:
+    from acx.core.levels.outcome import Level
 
 _CLOCK_SKEW_SECONDS = 86_400
 _LAST_SECOND_OF_9999 = 253_402_300_799
@@ -44,6 +47,7 @@ class Listing(NamedTuple):
     """Its rank among the newest. A date in the future earns none."""
     doubts: tuple[str, ...] = ()
     """Why the trust registry does not vouch for a key that it lists."""
+    level: "Level | None" = None
 
     @property
     def coordinate(self) -> str:
@@ -110,6 +114,7 @@ def list_entry(entry: Entry, now: Instant) -> Listing:
         signed,
         signed if signed.seconds <= now.seconds + _CLOCK_SKEW_SECONDS else Instant(0),
         tuple(finding.message for finding in entry.standing.findings if finding.severity != "note"),
+        entry.level,
     )
 
 
