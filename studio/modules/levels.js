@@ -7,8 +7,8 @@ export async function reportOn(file) {
   if (!report.romDigest) return report;
   try {
     const { shared, credentials } = await downloadJson("data/levels.json");
-    if (!shared.length) return report;
     const paths = [...shared, ...(credentials[report.romDigest] ?? [])];
+    if (!paths.length) return report;
     const read = async (path) => [path, new TextDecoder().decode(await download(`data/${path}`))];
     return await withTrust("report", file, { levels: Object.fromEntries(await Promise.all(paths.map(read))) });
   } catch (error) {

@@ -12,7 +12,7 @@ from acx.core.levels.layout import ISSUERS
 from acx.editor.bridge import call
 from acx.registry import levels as resolving
 from support.cartridges import cartridge
-from support.documents import DIGEST, PUBLISHER, changed, workflow
+from support.documents import DIGEST, PUBLISHER, changed, trust_file, workflow
 from support.levels import (
     DAY,
     INDEX,
@@ -29,7 +29,7 @@ from support.levels import (
     issuers,
     status_list,
 )
-from support.registries import CARTRIDGE_PATH, tree, write
+from support.registries import CARTRIDGE_PATH, ledger, tree, write
 from support.sites import OUT, serving, source_of, words_of
 
 KEY = f"agent:{PUBLISHER}/baker@1.0.0"
@@ -54,6 +54,11 @@ def carry_instead(root):
     write(root / CARTRIDGE_PATH, carrying(credential()))
 
 
+def set_status(root, status):
+    artifact = {"artifactType": "agent", "publisherId": PUBLISHER, "id": "baker", "version": "1.0.0"}
+    write(root / "status.json", ledger({"artifact": artifact | {"digest": ROM}, "status": status}))
+
+
 SITUATIONS = {
     "earned": ("verified", lambda root: None),
     "carried": ("verified", carry_instead),
@@ -62,6 +67,9 @@ SITUATIONS = {
         lambda root: hold(root, changed(credential(), {f"{RESULT}/acx:acxLevel": 49})),
     ),
     "revoked": ("revoked", lambda root: write(root / STATUS_PATH, status_list(INDEX))),
+    "deprecated": ("verified", lambda root: set_status(root, "deprecated")),
+    "withdrawn": ("invalid", lambda root: set_status(root, "withdrawn")),
+    "carried and withdrawn": ("invalid", lambda root: (carry_instead(root), set_status(root, "withdrawn"))),
     "stale": (
         "unresolved",
         lambda root: write(root / STATUS_PATH, status_list(changes={"validUntil": in_days(-1)})),
@@ -113,6 +121,33 @@ def test_a_slot_takes_a_level_that_meets_both_its_minimums(acx, registry):
     assert seat(acx, {"acxLevel": 1}, "--cartridges", registry / "cartridges" / PUBLISHER)
 
 
+@pytest.mark.parametrize("code", ["level-withdrawn", "key-compromised"])
+def test_a_copy_beside_the_registry_loses_its_level_with_the_original(acx, registry, code):
+    hold(accept(registry), credential())
+    copy = write(Path("copy.acx"), cartridge())
+    assert seat(acx, {"acxLevel": 1})
+    if code == "level-withdrawn":
+        set_status(registry, "withdrawn")
+        assert acx("index", "--json").codes == []
+    else:
+        write(
+            registry / "trust-registry.json",
+            trust_file({"status": "revoked", "revocationReason": "key-compromise"}),
+        )
+    assert seat(acx, {"acxLevel": 1}) is None
+    assert acx("level", "verify", copy, "--json").codes == [code]
+
+
+def test_a_site_whose_status_ledger_is_lost_proves_no_level(acx, registry):
+    set_status(accept(registry), "withdrawn")
+    hold(registry, credential())
+    acx("build", "--no-studio")
+    (OUT / "data/status.json").unlink()
+    with serving(OUT) as address:
+        checked = acx("level", "verify", registry / CARTRIDGE_PATH, "--from", address, "--json")
+    assert (checked.code, checked.codes) == (1, ["level-status-missing"])
+
+
 def test_a_downloaded_folder_cannot_bring_its_own_issuers_to_staffing(acx, registry):
     hold(accept(registry), credential())
     Path("downloads").mkdir()
@@ -141,7 +176,7 @@ def test_issuers_without_credentials_leave_the_index_as_it_was(acx, registry):
     assert (registry / "index.json").read_bytes() == before
 
 
-@pytest.mark.parametrize("change", ["revoked", "unknown issuer", "lapsed"])
+@pytest.mark.parametrize("change", ["revoked", "withdrawn", "unknown issuer", "lapsed"])
 def test_a_rebuild_follows_a_change_and_examines_no_credential_twice(
     acx, registry, change, monkeypatch, tmp_path
 ):

@@ -6,6 +6,7 @@ since a clock or another file can do that to it, and the site must still build t
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -21,7 +22,7 @@ from acx.core.levels import layout
 from acx.core.levels.issuers import Issuers
 from acx.core.levels.outcome import Level
 from acx.core.levels.status import read_status_list
-from acx.core.levels.verdict import Examined, Judge, Subject, examine_credential
+from acx.core.levels.verdict import WITHDRAWN, Examined, Judge, Subject, examine_credential
 from acx.core.trust import TrustRegistry
 from acx.core.verify import Accepted, examine
 from acx.files import encode_json, read_file
@@ -86,6 +87,10 @@ def resolve_levels(
 ) -> Resolved:
     """Adds to `findings`, with files relative to the registry."""
     files = _read_files(scan.root, scan.levels, now, findings)
+    if layout.LEDGER in scan.ledgers:
+        # The catalog reports one that is unreadable.
+        with suppress(RefusedError):
+            files[layout.LEDGER] = read_file(scan.root / layout.LEDGER, limits.JSON_BYTES)
     try:
         judge = Judge(files.get, trust, now)
     except RefusedError as error:
@@ -174,9 +179,10 @@ def _subject(root: Path, summary: "Summary", trust: TrustRegistry) -> Subject:
 
 
 def _warnings(level: Level) -> Iterator[Finding]:
-    """A revocation needs nobody's attention, and nobody can mend what a published cartridge carries."""
+    """What was taken back needs no attention, and nobody can mend what a published cartridge carries."""
     for resolution in level.resolutions:
-        if resolution.path and resolution.state != "revoked":
+        is_withdrawn = any(each.code == WITHDRAWN.code for each in resolution.findings)
+        if resolution.path and resolution.state != "revoked" and not is_withdrawn:
             yield from (each._replace(severity="warning") for each in resolution.findings)
 
 

@@ -8,6 +8,8 @@ FOLDER = "levels/"
 ISSUERS = f"{FOLDER}issuers.json"
 STATUS_LISTS = f"{FOLDER}status/"
 CREDENTIALS = f"{FOLDER}credentials/"
+LEDGER = "status.json"
+"""The registry's status ledger, since a withdrawn version has no level."""
 LISTING = "levels.json"
 """In a site, where no client can list a folder."""
 EMPTY_LISTING: JsonObject = {"schemaVersion": "acx-exchange.levels/1", "shared": [], "credentials": {}}

@@ -5,6 +5,7 @@ Every command, the index, the pages and Studio ask `Judge.level_of`. As for arti
 """
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from acx.core.examination import Signer
@@ -18,7 +19,8 @@ from acx.core.levels.issuers import Issuer, Issuers, read_issuers
 from acx.core.levels.outcome import EMBEDDED, NO_LEVEL, Level, Resolution, State, best_first
 from acx.core.levels.proof import check_proof
 from acx.core.levels.status import StatusList, read_status_list
-from acx.core.trust import TrustRegistry
+from acx.core.shapes import read_shaped
+from acx.core.trust import COMPROMISED, TrustRegistry
 
 if TYPE_CHECKING:
     from acx.core.cartridge.package import Package
@@ -35,6 +37,7 @@ NOT_CURRENT = Rule("level-not-current", "Check this machine's clock, or have the
 NO_STATUS = Rule("level-status-missing", _RENEW)
 STALE_STATUS = Rule("level-status-stale", _RENEW)
 REVOKED = Rule("level-revoked", "Do not rely on this level. The issuer can say why.")
+WITHDRAWN = Rule("level-withdrawn", "Use another version. This one's page says why.")
 
 _UNRESOLVED = {UNKNOWN_ISSUER.code, NO_STATUS.code, STALE_STATUS.code}
 _CLOCK_SKEW_SECONDS = 300
@@ -143,7 +146,7 @@ class Judge:
     def _judge(self, source: str, examined: Examined, subject: Subject) -> Checking[Resolution]:
         claim, findings, until = examined.claim, list(examined.findings), None
         if claim:
-            findings += self._doubts(claim, subject)
+            findings += [*self._doubts(claim, subject), *self._doubt_cartridge(subject)]
         if claim and examined.key:
             findings += self._doubt_key(examined.key)
             status_findings, until = yield from self._status_of(claim)
@@ -164,6 +167,24 @@ class Judge:
             yield from find_objections(issuer, subject, self._trust)
         if period := self._outside(claim.valid_from, claim.valid_until):
             yield NOT_CURRENT(f"The credential {period}.")
+
+    def _doubt_cartridge(self, subject: Subject) -> Iterator[Finding]:
+        """A caller may have accepted a copy without asking this registry."""
+        if self._trust.is_compromised(subject.signer.keyid):
+            yield COMPROMISED("The key that signed the cartridge was compromised.")
+        try:
+            if subject.rom_digest in self._withdrawn:
+                yield WITHDRAWN("The registry has withdrawn this version.")
+        except RefusedError as error:
+            message = f"{layout.LEDGER} could withdraw it, and cannot be read. {error.findings[0].message}"
+            yield NO_STATUS(message, remedy="Tell the registry's operator.")
+
+    @cached_property
+    def _withdrawn(self) -> set[str]:
+        entries = (
+            [] if (data := self._read(layout.LEDGER)) is None else read_shaped("status", data)["entries"]
+        )
+        return {each["artifact"]["digest"] for each in entries if each["status"] == "withdrawn"}
 
     def _doubt_key(self, key: PublicKey) -> Iterator[Finding]:
         entry = self._trust.entries.get(key.keyid, {})
