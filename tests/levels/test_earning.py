@@ -3,22 +3,40 @@
 import json
 import os
 import shutil
+import subprocess
+import sys
 import time
 from pathlib import Path
 
 import pytest
+from cryptography.hazmat.primitives import serialization
 
 from acx.cli.main import main
 from acx.core.levels.issuers import did_key
+from acx.core.levels.rating import Rating
 from support.cartridges import cartridge, sha256
 from support.documents import REMOVE, changed
-from support.levels import DAY, ISSUER, ISSUER_KEY, benchmark, solver_up_to
+from support.levels import DAY, ISSUER, ISSUER_KEY, benchmark, in_days, solver_up_to
 from support.registries import CARTRIDGE_PATH, tree, write
-from support.repositories import key_file
+from support.repositories import key_file as plain_key_file
 
 AGENT, EARNED = Path("registry", CARTRIDGE_PATH), Path("baker-1.0.0.level.json")
 AS_ISSUER = ("--issuer", ISSUER, "--key", "7.pem")
-SOLVES = solver_up_to(100)
+SOLVES, PASSPHRASE = solver_up_to(100), "open sesame"
+
+
+def key_file(seed):
+    path = plain_key_file(seed)
+    key = serialization.load_pem_private_key(path.read_bytes(), None)
+    encryption = serialization.BestAvailableEncryption(PASSPHRASE.encode())
+    return write(
+        path, key.private_bytes(serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8, encryption)
+    )
+
+
+@pytest.fixture(autouse=True)
+def _passphrase(_own_config, monkeypatch):
+    monkeypatch.setenv("ACX_KEY_PASSPHRASE", PASSPHRASE)
 
 
 @pytest.fixture(scope="module")
@@ -26,6 +44,7 @@ def sealed_once(tmp_path_factory):
     folder = tmp_path_factory.mktemp("sealed")
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(folder)
+        patch.setenv("ACX_KEY_PASSPHRASE", PASSPHRASE)
         assert main(["level", "seal", str(benchmark()), "bench", "--key", str(key_file(7))]) == 0
     return folder
 
@@ -55,7 +74,7 @@ def test_the_level_follows_what_the_solver_can_do_and_is_proven(acx, sealed, lim
     earned = rate(acx, solver_up_to(limit)).json
     assert earned["acxLevel"] in levels
     assert earned["games"] >= 30
-    assert earned["sigma"] <= 1.5
+    assert earned["sigma"] < 1.5
     publish_level(acx)
     assert acx("level", "verify", AGENT, "--json").json["level"]["acxLevel"] == earned["acxLevel"]
 
@@ -111,6 +130,43 @@ def test_what_could_earn_nothing_is_refused_before_an_attempt_is_logged(acx, sea
     write(sealed / "benchmark.json", about | {"cooldownHours": 1})
     assert rate(acx).codes == ["seal-unopened"]
     assert attempts(acx) == []
+
+
+def test_a_key_that_a_solver_could_read_neither_seals_nor_rates_unless_it_is_piped(acx, sealed):
+    key = plain_key_file(7)
+    assert acx("level", "seal", benchmark(numbers=[]), "out", "--key", key, "--json").codes == [
+        "issuer-key-exposed"
+    ]
+    assert (rate(acx).codes, attempts(acx)) == (["issuer-key-exposed"], [])
+    reading, writing = os.pipe()
+    with open(writing, "wb") as pipe:
+        pipe.write(key.read_bytes())
+    with open(reading):
+        assert rate(acx, SOLVES, "--key", f"/dev/fd/{reading}").code == 0
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="It reads /proc.")
+def test_a_solver_cannot_read_the_passphrase_from_the_process_that_started_it(sealed):
+    solver = "sh -c 'grep -ac sesame /proc/$PPID/environ; echo looked; false'"
+    command = [Path(sys.executable).with_name("acx"), "level", "try", AGENT, "--benchmark", sealed]
+    done = subprocess.run([*command, "--solver", solver, "--json"], capture_output=True, check=False)
+    [task] = json.loads(done.stdout)["tasks"]
+    assert ("looked" in task["output"], "1" in task["output"]) == (True, False)
+
+
+def test_a_sigma_just_below_the_gate_is_not_rounded_up_to_it(acx, sealed, monkeypatch):
+    monkeypatch.setattr("acx.levels.issuing.examine", lambda *_: Rating(30, 1.4997, 30))
+    assert rate(acx).json["sigma"] == 1.499
+    assert json.loads(EARNED.read_bytes())["credentialSubject"]["result"][0]["acx:ratingSigma"] == "1.499"
+
+
+def test_a_status_list_is_dated_by_the_clock_and_signed_for_the_keys_issuer(acx, sealed, monkeypatch):
+    rate(acx)
+    publish_level(acx)
+    monkeypatch.setenv("SOURCE_DATE_EPOCH", "1700000000")
+    assert acx("level", "status", "--key", "7.pem", "--json").json["issuer"] == ISSUER
+    assert acx("level", "verify", AGENT).code == 0
+    assert acx("level", "revoke", EARNED, "--key", "7.pem", "--json").json["validUntil"] > in_days(89)
 
 
 def test_a_credential_that_cannot_be_written_is_not_lost(acx, sealed):
@@ -192,6 +248,8 @@ def edit_task(name, changes):
         ("task-grader", lambda: write(Path("source/public/task-199/solution/n"), "1\n")),
         ("program-missing", lambda: edit_task("held-out/task-40", {"grader": ["no-such-grader"]})),
         ("not-a-plain-file", lambda: os.symlink("../grader/n", "source/held-out/task-40/input/hint")),
+        ("stray-file", lambda: write(Path("source/held-out/task-40/tests/check.py"), "pass")),
+        ("stray-file", lambda: write(Path("source/held-out/sources.txt"), "Where each task is from.")),
         ("missing-member", lambda: edit_task("held-out/task-40", {"difficulty": REMOVE})),
     ],
 )
@@ -203,6 +261,14 @@ def test_an_unsound_benchmark_is_not_sealed(acx, code, spoil):
     assert not Path("bench").exists()
 
 
+def test_what_would_be_too_large_to_open_is_not_sealed(acx, monkeypatch):
+    monkeypatch.setattr("acx.levels.benchmark._SEALED_BYTES", 1000)
+    result = acx("level", "seal", benchmark(numbers=range(30)), "bench", "--key", key_file(7), "--json")
+    assert (result.codes, Path("bench").exists()) == (["limit-exceeded"], False)
+
+
 def test_sealing_warns_of_a_benchmark_that_cannot_settle_a_good_solvers_rating(acx):
+    for clutter in (".DS_Store", "task-1/Thumbs.db"):
+        write(Path("source/held-out", clutter), "")
     result = acx("level", "seal", benchmark(numbers=range(30)), "bench", "--key", key_file(7), "--json")
     assert (result.code, result.codes) == (0, ["benchmark-gap"])

@@ -12,7 +12,8 @@ from support.registries import PROJECT, write
 from support.sites import source_of, words_of
 
 
-def test_the_example_cartridge_earns_a_level_and_a_scaffold_earns_none(acx):
+def test_the_example_cartridge_earns_a_level_and_a_scaffold_earns_none(acx, monkeypatch):
+    monkeypatch.setenv("ACX_KEY_PASSPHRASE", "open sesame")
     shutil.copytree(PROJECT / "docs/levels", "levels")
     script = re.findall(r"```sh\n(.*?)```", (PROJECT / "docs/levels.md").read_text("utf-8"), re.DOTALL)[0]
     environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}

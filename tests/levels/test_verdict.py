@@ -74,6 +74,12 @@ def test_a_copy_saved_on_windows_is_the_same_credential(judge):
     assert judge(b"\xef\xbb\xbf" + as_bytes(credential()).replace(b"\n", b"\r\n")).code == 0
 
 
+def test_a_credential_that_was_cut_off_is_not_taken_for_a_cartridge(acx):
+    accept(REGISTRY)
+    cut = write(Path("a.level.json"), as_bytes(credential())[:3000])
+    assert acx("level", "verify", cut, "--json").codes == ["json-syntax"]
+
+
 CREDENTIALS = {
     "edited": ("level-proof", lambda: changed(credential(), {f"{RESULT}/acx:acxLevel": 40})),
     "another key": ("level-proof", lambda: credential(key=OTHER_KEY)),

@@ -56,7 +56,7 @@ def agent_card(artifact: Accepted, url: str, *, bearer: bool = False) -> tuple[J
         card["securityRequirements"] = [{"schemes": {"bearer": {}}}]
     return card, [
         ONLY_CLAIMED(
-            "The card says verified: false, since no credential was resolved.",
+            "The card says verified: false, since it could outlast a revocation.",
             part=f"capability:{each['id']}",
         )
         for each in records

@@ -3,8 +3,7 @@
 import argparse
 from pathlib import Path
 
-from acx.cli.keystore import load_key
-from acx.cli.leveling import add_issuer, add_key, add_solver, clock, issuer_of, records_of
+from acx.cli.leveling import add_issuer, add_key, add_solver, clock, issuer_of, load_guarded_key, records_of
 from acx.cli.output import findings_json, print_fields, print_findings, print_json, print_notice
 from acx.cli.verdicts import read_trust, verdict_on_path
 from acx.core.findings import Rule
@@ -36,7 +35,7 @@ def run(options: argparse.Namespace) -> bool:
     name, benchmark = cartridge.coordinate, read_benchmark(options.benchmark)
     out = options.out or Path(f"{name.id}-{name.version}{SUFFIX}")
     require_absent(out)
-    key = load_key(options.key)
+    key = load_guarded_key(options.key)
     issuer = issuer_of(options, key.public)
     examiner = Examiner(issuer, key, records_of(issuer), clock)
     arena = Arena(rom_of(cartridge.content), options.solver, options.env, benchmark.about["timeLimitSeconds"])
@@ -63,9 +62,7 @@ def run(options: argparse.Namespace) -> bool:
         result = {"ok": not findings, **about, **figures(outcome), "careerTier": tier, "credential": path}
         print_json(result | findings_json(findings))
     else:
-        measured = (
-            f"mu {rating.mu:.2f}, sigma {rating.sigma:.2f}; passed {outcome.passes} of {rating.games} tasks"
-        )
+        measured = "mu {mu}, sigma {sigma}; passed {passes} of {games} tasks".format_map(figures(outcome))
         level = f"{rating.level} ({tier})" if tier else "NONE"
         print_fields({"level": level, **about, "rating": measured, "credential": path})
         print_findings(findings)

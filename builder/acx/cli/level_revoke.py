@@ -4,7 +4,7 @@ import argparse
 
 from acx import ed25519
 from acx.cli.keystore import load_key
-from acx.cli.leveling import add_days, add_key, clock, records_of
+from acx.cli.leveling import add_days, add_key, clock, issuers_in, records_of
 from acx.cli.upkeep import add_upkeep_options, keep
 from acx.core.findings import JsonObject, RefusedError, in_file
 from acx.core.keys import SigningKey
@@ -27,7 +27,7 @@ def run(options: argparse.Namespace) -> bool:
     key = load_key(options.key)
 
     def revoke(upkeep: Upkeep) -> tuple[Files, JsonObject]:
-        issuers = IssuerUpkeep(upkeep)
+        issuers = issuers_in(upkeep)
         credentials = [_own_credential(path, issuers, key) for path in options.credentials]
         # A key belongs to one issuer.
         issuer = credentials[0].claim.issuer

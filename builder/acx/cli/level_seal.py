@@ -4,8 +4,7 @@ import argparse
 from pathlib import Path
 
 from acx.cli.common import add_json
-from acx.cli.keystore import load_key
-from acx.cli.leveling import add_key
+from acx.cli.leveling import add_key, load_guarded_key
 from acx.cli.output import findings_json, print_fields, print_findings, print_json, print_notice
 from acx.core.findings import RefusedError, has_errors
 from acx.levels.benchmark import HELD_OUT, PUBLIC, read_benchmark
@@ -16,13 +15,13 @@ from acx.levels.trees import require_absent, write_new_tree
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("source", metavar="SOURCE", type=Path, help="the benchmark, with its held-out tasks")
     parser.add_argument("out", metavar="OUT", type=Path, help="a new folder for the sealed copy")
-    add_key(parser)
+    add_key(parser, "the issuer's private key, which needs a passphrase")
     add_json(parser)
 
 
 def run(options: argparse.Namespace) -> bool:
     require_absent(options.out)
-    source, key = read_benchmark(options.source), load_key(options.key)
+    source, key = read_benchmark(options.source), load_guarded_key(options.key)
     public, held_out = source.slice(PUBLIC), source.slice(HELD_OUT)
     if has_errors(findings := find_faults(source, public, held_out)):
         raise RefusedError(*findings)

@@ -3,17 +3,18 @@
 import argparse
 
 from acx.cli.keystore import load_key
-from acx.cli.leveling import add_days, add_issuer, add_key, issuer_of, records_of
+from acx.cli.leveling import add_days, add_key, issuer_of, issuers_in, read_did, records_of
 from acx.cli.upkeep import add_upkeep_options, keep
 from acx.core.findings import JsonObject
 from acx.core.formats import is_uri
 from acx.core.levels.status import status_list_of
-from acx.registry.issuers import IssuerUpkeep
 from acx.registry.upkeep import Files, Upkeep
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    add_issuer(parser)
+    parser.add_argument(
+        "--issuer", metavar="DID", type=read_did, help="default: the one that the registry knows the key for"
+    )
     add_key(parser)
     parser.add_argument(
         "--list",
@@ -27,11 +28,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> bool:
     key = load_key(options.key)
-    issuer = issuer_of(options, key.public)
 
     def sign(upkeep: Upkeep) -> tuple[Files, JsonObject]:
+        issuers = issuers_in(upkeep)
+        owners = (each.id for each in issuers.judge.issuers.values() if key.public in each.keys)
+        issuer = (None if options.issuer else next(owners, None)) or issuer_of(options, key.public)
         revoked = {options.list or status_list_of(issuer): set[int]()} | records_of(issuer).revoked()
-        files, until = IssuerUpkeep(upkeep).sign_lists(issuer, revoked, key, options.days)
+        files, until = issuers.sign_lists(issuer, revoked, key, options.days)
         return files, {"issuer": issuer, "validUntil": until}
 
     return keep(options, sign)

@@ -10,7 +10,7 @@ from acx.cli.output import findings_json, print_fields, print_findings, print_js
 from acx.cli.verdicts import verdict_on_bytes, verdict_on_path
 from acx.core.findings import Rule
 from acx.core.kinds import CARTRIDGE
-from acx.core.levels.credential import MAX_BYTES, is_credential, read_credential
+from acx.core.levels.credential import MAX_BYTES, SUFFIX, is_credential, read_credential
 from acx.core.levels.outcome import EMBEDDED, Level, best_first
 from acx.core.levels.verdict import Subject
 from acx.core.trust import TrustRegistry
@@ -79,7 +79,7 @@ def run(options: argparse.Namespace) -> bool:
 def _read_files(options: argparse.Namespace, trust: TrustRegistry) -> tuple[Accepted, dict[str, bytes]]:
     """The cartridge and the credential, in either order."""
     first = read_file(options.file, CARTRIDGE.max_bytes)
-    if not is_credential(first):
+    if not (options.file.endswith(SUFFIX) or is_credential(first)):
         cartridge = verdict_on_bytes(first, options.file, CARTRIDGE, trust).accept()
         return cartridge, {options.other: read_file(options.other, MAX_BYTES)} if options.other else {}
     if options.other:

@@ -6,15 +6,22 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from acx.cli.common import add_json, now, positive
-from acx.cli.keystore import config_folder
+from acx.cli.keystore import config_folder, load_key
 from acx.core.dsse import BAD_KEY
-from acx.core.findings import RefusedError
-from acx.core.keys import PublicKey
+from acx.core.findings import RefusedError, Rule
+from acx.core.keys import PublicKey, SigningKey
 from acx.core.levels.issuers import did_key
 from acx.core.shapes import check_shape
 
 if TYPE_CHECKING:
     from acx.levels.attempts import Records
+    from acx.registry.issuers import IssuerUpkeep
+    from acx.registry.upkeep import Upkeep
+
+EXPOSED_KEY = Rule(
+    "issuer-key-exposed",
+    "Make one with `acx keygen --passphrase --out FILE`, or encrypt this one with `openssl pkcs8 -topk8`.",
+)
 
 _MAX_DAYS = 366
 
@@ -91,6 +98,22 @@ def issuer_of(options: argparse.Namespace, key: PublicKey) -> str:
     return issuer
 
 
+def load_guarded_key(path: Path) -> SigningKey:
+    """For a key that opens held-out tasks. One that comes through a pipe leaves a solver nothing to read."""
+    key = load_key(path)
+    if path.is_file() and b"ENCRYPTED PRIVATE KEY" not in path.read_bytes():
+        message = "The key has no passphrase, so a solver could read it, unseal every task and issue levels."
+        raise RefusedError(EXPOSED_KEY(message, file=str(path)))
+    return key
+
+
+def issuers_in(upkeep: "Upkeep") -> "IssuerUpkeep":
+    from acx.registry.issuers import IssuerUpkeep
+
+    upkeep.time = clock()
+    return IssuerUpkeep(upkeep)
+
+
 def records_of(issuer: str) -> "Records":
     from acx.levels.attempts import Records
 
@@ -98,7 +121,7 @@ def records_of(issuer: str) -> "Records":
 
 
 def clock() -> str:
-    """Never SOURCE_DATE_EPOCH, which would move a cooldown."""
+    """Never SOURCE_DATE_EPOCH, which would move a cooldown, or date a status list so that it has lapsed."""
     return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(now().seconds))
 
 

@@ -21,7 +21,9 @@ NOT_SEALED = Rule("benchmark-not-sealed", "Seal it with `acx level seal`, and na
 MANIFEST, TASK_FILE = "benchmark.json", "task.json"
 PUBLIC, HELD_OUT, SEALED = "public", "held-out", "held-out.sealed"
 _PARTS = ("input", "grader", "solution")
+_WINDOWS_CLUTTER = {"Thumbs.db", "desktop.ini"}
 _SLICE_BYTES, _SLICE_TASKS = 256 * limits.MIB, 10_000
+_SEALED_BYTES = 2 * _SLICE_BYTES
 
 
 class Task(NamedTuple):
@@ -78,6 +80,16 @@ class Benchmark(NamedTuple):
             raise RefusedError(*capped(findings))
         return tasks
 
+    def left_out(self, held_out: list[Task]) -> list[Path]:
+        """What stands among the held-out tasks, and would not be in the sealed copy."""
+        folder = self.root / HELD_OUT
+        tasks = {folder / task.name for task in held_out}
+        kept = tasks | {task / name for task in tasks for name in (TASK_FILE, *_PARTS)}
+        found = {path for each in (folder, *tasks) for path in each.iterdir()}
+        return sorted(
+            path for path in found - kept if path.name[0] != "." and path.name not in _WINDOWS_CLUTTER
+        )
+
     def held_out(self, key: SigningKey) -> list[Task]:
         """In memory only. It opens only beside the `benchmark.json` that it was sealed with."""
         if "sealed" not in self.about:
@@ -88,7 +100,7 @@ class Benchmark(NamedTuple):
         try:
             if keyid != key.public.keyid:
                 raise RefusedError(STAYS_SEALED(f"It was sealed with the key {keyid}."))
-            tasks = json.loads(unseal(read_file(path, 2 * _SLICE_BYTES), key, self.digest))
+            tasks = json.loads(unseal(read_file(path, _SEALED_BYTES + limits.MIB), key, self.digest))
         except RefusedError as error:
             raise RefusedError(*in_file(str(path), error.findings)) from None
         return [Task(each["name"], each["about"], *(tree_from(each[p]) for p in _PARTS)) for each in tasks]
@@ -102,6 +114,11 @@ class Benchmark(NamedTuple):
         }
         about = self.about | {"sealed": seal_record}
         plain = encode_json([task.to_json() for task in held_out], compact=True)
+        if len(plain) > _SEALED_BYTES:
+            message = (
+                f"With their names and task.json, the tasks fill more than {_SEALED_BYTES // limits.MIB} MiB."
+            )
+            raise RefusedError(LIMIT_EXCEEDED(message, file=str(self.root / HELD_OUT)))
         return {
             MANIFEST: SkillFile(encode_json(about)),
             SEALED: SkillFile(seal(plain, key, self._replace(about=about).digest)),

@@ -117,7 +117,7 @@ def figures(outcome: Outcome) -> JsonObject:
         "games": rating.games,
         "passes": outcome.passes,
         "mu": round(rating.mu, 3),
-        "sigma": round(rating.sigma, 3),
+        "sigma": rating.stated_sigma,
         "acxLevel": rating.level if outcome.credential else None,
     }
 
@@ -168,7 +168,7 @@ def _results(rom_digest: str, benchmark: Benchmark, outcome: Outcome) -> list[Js
         "acx:acxLevel": rating.level,
         "acx:careerTier": tier,
         "acx:ratingMu": f"{rating.mu:.3f}",
-        "acx:ratingSigma": f"{rating.sigma:.3f}",
+        "acx:ratingSigma": f"{rating.stated_sigma:.3f}",
         "acx:gamesPlayed": rating.games,
         "acx:attempt": outcome.attempt.number,
         "acx:cartridgeRomDigest": rom_digest,

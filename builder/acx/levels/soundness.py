@@ -10,6 +10,7 @@ from acx.core.levels.rating import MIN_GAMES
 from acx.levels.arena import grade
 from acx.levels.benchmark import HELD_OUT, PUBLIC, Benchmark, Task
 from acx.levels.draw import examine
+from acx.registry.scan import STRAY
 from acx.workers import usable_cores
 
 TOO_FEW = Rule("benchmark-too-small", "Add tasks, over the whole range of difficulty.")
@@ -25,6 +26,15 @@ def find_faults(benchmark: Benchmark, public: list[Task], held_out: list[Task]) 
     """This runs every grader."""
     places = [(PUBLIC, task) for task in public] + [(HELD_OUT, task) for task in held_out]
     findings = in_file(str(benchmark.root), _check_size(benchmark, public, held_out))
+    remedy = "Move it into a task's input, grader or solution, or out of the held-out slice."
+    findings += [
+        STRAY(
+            "The sealed copy would lack this, and unsealing could not restore it.",
+            file=str(path),
+            remedy=remedy,
+        )
+        for path in benchmark.left_out(held_out)
+    ]
     first_with: dict[object, str] = {}
     with ThreadPoolExecutor(usable_cores()) as pool:
         graded = pool.map(partial(_check_grader, benchmark.about["timeLimitSeconds"]), public + held_out)

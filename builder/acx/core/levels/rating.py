@@ -40,6 +40,11 @@ class Rating(NamedTuple):
         return self.mu - 3 * self.sigma
 
     @property
+    def stated_sigma(self) -> float:
+        """Cut to three decimals. Rounding could give 1.500, which other verifiers refuse."""
+        return math.floor(1000 * self.sigma) / 1000
+
+    @property
     def level(self) -> int:
         return max(0, math.floor(self.conservative + 0.5))
 
