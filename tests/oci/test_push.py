@@ -263,7 +263,7 @@ def test_references_are_read_as_docker_reads_them(text, meant):
             "HOST/Baker",
         ),
         *("HOST/a/../b", "HOST/a:", "HOST/a:1+2", "HOST/a:1?x", "HOST/a@sha256:12", "HOST/a@", "HOST9999/a"),
-        *("HOST/a:sha256-" + "0" * 64, "HOST/" + "a" * 300, "HOST/a\n:1"),
+        *("HOST/a:sha256-" + "0" * 64, "HOST/" + "a" * 300, "HOST/a\n:1", "[:]/a", "[1:2]:5000/a"),
     ],
 )
 def test_a_malformed_reference_is_refused_and_not_repeated(acx, server, baker, text):

@@ -1,6 +1,7 @@
 """The address of something in a registry: `HOST/REPOSITORY[:TAG][@DIGEST]`."""
 
 import re
+from ipaddress import IPv6Address
 from typing import NamedTuple
 
 from acx.core.findings import RefusedError, Rule
@@ -50,7 +51,10 @@ def read_reference(text: str) -> Reference:
     is_host = bool(has_path) and (host.lower() == "localhost" or "." in host or ":" in host)
     _require(is_host, "The reference does not start with a registry's host.")
     address = re.fullmatch(_HOST, host := usual_name(host))
-    _require(address and int(address[2] or 0) < 2**16, "The registry's host or port is malformed.")
+    _require(
+        address and _is_host(address[1]) and int(address[2] or 0) < 2**16,
+        "The registry's host or port is malformed.",
+    )
     named, has_digest, digest = path.partition("@")
     repository, has_tag, tag = named.partition(":")
     _require(len(host + repository) < _NAME_LENGTH, f"The name is longer than {_NAME_LENGTH} characters.")
@@ -74,6 +78,13 @@ def tag_for(version: str) -> str:
     tag = version.replace("+", "_")
     _check_tag(tag)
     return tag
+
+
+def _is_host(name: str) -> bool:
+    try:
+        return not name.startswith("[") or bool(IPv6Address(name[1:-1]))
+    except ValueError:
+        return False
 
 
 def _check_tag(tag: str) -> None:
