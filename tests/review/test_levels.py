@@ -1,10 +1,13 @@
 """Proposals that touch levels."""
 
 from pathlib import Path
+from threading import Thread
 
 import pytest
 
+from acx.cli import share
 from acx.core.levels.layout import ISSUERS
+from acx.core.levels.status import read_status_list
 from support.cartridges import cartridge
 from support.documents import (
     DIGEST,
@@ -192,3 +195,20 @@ def test_a_proposal_may_mend_unreadable_issuers_and_no_other_passes_meanwhile(re
     assert review().faults == ["json-syntax"]
     write(REGISTRY / ISSUERS, issuers())
     assert (review().faults, review().asks) == ([], ["issuer-edited"])
+
+
+def test_a_revocation_made_while_a_list_is_being_shared_is_kept(acx, review, monkeypatch):
+    revoking = Thread(
+        target=acx, args=("level", "revoke", write(Path("a.json"), credential()), "--key", "7.pem")
+    )
+    write_file = share.write_file
+
+    def write_late(*arguments, **options):
+        revoking.start()
+        revoking.join(0.5)
+        write_file(*arguments, **options)
+
+    monkeypatch.setattr(share, "write_file", write_late)
+    acx("share", write(Path("list.json"), status_list(5, 6)))
+    revoking.join()
+    assert read_status_list((REGISTRY / STATUS_PATH).read_bytes()).revoked == {5, 6, INDEX}

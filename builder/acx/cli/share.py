@@ -1,6 +1,7 @@
 """`acx share`."""
 
 import argparse
+from contextlib import nullcontext
 from typing import NamedTuple
 
 from acx.cli.common import add_json, add_registry, now
@@ -20,7 +21,7 @@ from acx.core.packet import Item
 from acx.core.placeholders import PLACEHOLDER
 from acx.core.strict_json import read_object
 from acx.core.verify import OTHER_NAME
-from acx.files import read_file, write_file
+from acx.files import lock_for, read_file, write_file
 from acx.registry.configuration import settings_path
 from acx.registry.ledgers import ledgers_in
 from acx.registry.proofs import Prover
@@ -61,13 +62,19 @@ class _Offer(NamedTuple):
 def run(options: argparse.Namespace) -> bool:
     if options.what not in {None, _LEVEL, *_KINDS}:
         options.misuse("give one file, after agent, workflow, graph or level if you like")
-    root = options.registry
-    require_registry(root)
-    data, base = read_file(options.file, limits.CARTRIDGE_BYTES), FolderSnapshot(root)
-    faults: list[Finding] = []
+    require_registry(options.registry)
+    data = read_file(options.file, limits.CARTRIDGE_BYTES)
     is_level = options.what == _LEVEL or (options.what is None and is_credential(data))
     if is_level and (options.publisher or options.slug):
         options.misuse("--publisher and --slug are for artifacts")
+    # A status list replaces another, which must not gain a revocation between the review and the write.
+    with lock_for(options.registry) if is_level else nullcontext():
+        return _share(data, options, is_level=is_level)
+
+
+def _share(data: bytes, options: argparse.Namespace, *, is_level: bool) -> bool:
+    base = FolderSnapshot(root := options.registry)
+    faults: list[Finding] = []
     offer = _level_offer(data, base) if is_level else _artifact_offer(data, base, options, faults)
     path, old = offer.path, base.read(offer.path)
     if (root / path).resolve() != root.resolve() / path:
