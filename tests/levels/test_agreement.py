@@ -110,7 +110,8 @@ def test_all_agree(acx, registry, name):
     assert (f"proven Level {LEVEL} (senior)" in words_of(source_of(KEY))) is is_proven
     assert (f">level {LEVEL}<" in (OUT / "cartridges/index.html").read_text("utf-8")) is is_proven
     assert (seat(acx, {"acxLevel": 0}) is not None) is is_proven
-    assert in_studio(agent)[0]["state"] == state
+    shown = in_studio(agent)[0]
+    assert (shown["state"], shown["summary"].startswith(str(LEVEL))) == (state, is_proven)
 
 
 def test_a_slot_takes_a_level_that_meets_both_its_minimums(acx, registry):

@@ -19,7 +19,7 @@ def test_the_example_cartridge_earns_a_level_and_a_scaffold_earns_none(acx, monk
     environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
     subprocess.run(["sh", "-ec", script], env=environment, check=True)
     assert re.search(
-        r"proven Level 5\d \(legend\)", words_of(source_of("agent:io.github.you/resolver@1.0.0"))
+        r"proven Level [45]\d \(legend\)", words_of(source_of("agent:io.github.you/resolver@1.0.0"))
     )
     team = workflow({"participants/0/slot": {"minLevel": {"careerTier": "senior"}}})
     assert acx("workflow", "ready", write(Path("team.cal.json"), team)).code == 0

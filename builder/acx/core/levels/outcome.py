@@ -41,11 +41,10 @@ class Resolution(NamedTuple):
     def summary(self) -> str:
         if (claim := self.claim) is None:
             return "an unreadable credential, not proven"
-        benchmark = f"{claim.benchmark}@{claim.benchmark_version}"
-        return (
-            f"{claim.level} ({claim.tier}), {self.word}: {counted(claim.games, 'game')} of {benchmark}, "
-            f"{'rated by' if self.is_proven else 'in the name of'} {claim.issuer}"
-        )
+        level, benchmark = f"{claim.level} ({claim.tier})", f"{claim.benchmark}@{claim.benchmark_version}"
+        if not self.is_proven:
+            return f"{self.word}: a claim of {level} on {benchmark}, in the name of {claim.issuer}"
+        return f"{level}, proven: {counted(claim.games, 'game')} of {benchmark}, rated by {claim.issuer}"
 
     def to_json(self) -> JsonObject:
         claim = self.claim
