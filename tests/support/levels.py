@@ -133,7 +133,7 @@ def credential(changes=None, *, games=GAMES, rom=ROM, key=ISSUER_KEY, options=No
 
 def encoded_list(*revoked, size=131_072):
     bits = sum(1 << (size - 1 - index) for index in revoked).to_bytes(size // 8)
-    return "u" + base64.urlsafe_b64encode(gzip.compress(bits)).decode().rstrip("=")
+    return "u" + base64.urlsafe_b64encode(gzip.compress(bits, mtime=0)).decode().rstrip("=")
 
 
 def status_list(*revoked, changes=None, key=ISSUER_KEY):
