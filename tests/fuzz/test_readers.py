@@ -4,7 +4,9 @@ import random
 
 import pytest
 
-from support.fuzzing import READERS
+from support import fuzzing, fuzzing_levels
+
+READERS = fuzzing.READERS | fuzzing_levels.READERS
 
 
 @pytest.mark.parametrize("name", READERS)

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 EXPOSED_KEY = Rule(
     "issuer-key-exposed",
-    "Make one with `acx keygen --passphrase --out FILE`, or encrypt this one with `openssl pkcs8 -topk8`.",
+    "Make one with `acx keygen --passphrase --out FILE`. If the solver is sandboxed, pass --key <(cat FILE).",
 )
 
 _MAX_DAYS = 366
