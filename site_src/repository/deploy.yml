@@ -3,6 +3,9 @@ name: deploy
 on:
   push:
     branches: ["<< branch >>"]
+  # Keys and levels lapse with time, and a page shows what held when it was built.
+  schedule:
+    - cron: "17 4 * * 1"
   workflow_dispatch:
     inputs:
       allow_removals:
