@@ -1,6 +1,7 @@
 """Valid workflows of any size, with branches, joins and loops, from a seed."""
 
 import random
+from itertools import count, pairwise
 
 from support.documents import task, workflow
 
@@ -48,3 +49,37 @@ def random_workflow(size, seed):
     return workflow(
         {"id": f"flow-{size}", "name": f"Flow of {size}", "start": spine[0], "nodes": nodes, "edges": edges}
     )
+
+
+def tangled_paths(chance, kinds=("a", "a", "xor", "and", "or", "timer", "handoff")):
+    """For `support.runs.flow`: a chain that is valid, with edges across and back that make it unsound."""
+    names = [f"{chance.choice(kinds)}{index}" for index in range(chance.randint(2, 9))]
+    names.append("end")
+    edges = dict.fromkeys(pairwise(names))
+    for _ in range(chance.randint(0, 6)):
+        edges[chance.choice(names[:-1]), chance.choice([*names, "end2", "stop"])] = None
+    return " ".join(f"{source}>{target}?p{index}" for index, (source, target) in enumerate(edges))
+
+
+def nested_paths(chance, size):
+    """For `support.runs.flow`: blocks inside blocks, each closed as it was opened, which is always sound."""
+    paths, numbers = [], count()
+
+    def block(source, room, guard=""):
+        kind = chance.choice(["then", "xor", "and", "or", "loop"]) if room > 3 else "a"
+        if kind == "then":
+            return block(block(source, room // 2, guard), room // 2)
+        first, last = (f"{kind.replace('loop', 'xor')}{next(numbers)}" for _ in range(2))
+        paths.append(f"{source}>{first}{guard}")
+        if kind == "a":
+            return first
+        width = 1 if kind == "loop" else chance.randint(2, 3)
+        for branch in range(width):
+            flag = f"?p{next(numbers) % 7}" if branch and kind != "and" else ""
+            paths.append(f"{block(first, (room - 2) // width, flag)}>{last}")
+        if kind == "loop":
+            paths.append(f"{last}>{first}?p{next(numbers) % 7}")
+        return last
+
+    paths.append(f"{block('s', size)}>end")
+    return " ".join(paths)

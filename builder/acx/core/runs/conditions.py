@@ -1,0 +1,61 @@
+"""Evaluate the closed condition grammar (SPEC 14.3), for edges and for an operator's policy."""
+
+import operator
+from collections.abc import Collection, Mapping
+from typing import Any
+
+from acx.core.findings import JsonObject
+
+_MISSING = object()
+_ORDERS = {"lt": operator.lt, "gt": operator.gt, "le": operator.le, "ge": operator.ge}
+_TYPES = {str: "string", int: "number", float: "number", bool: "boolean", dict: "object", list: "array"}
+
+
+def holds(condition: JsonObject, values: Mapping[str, Any], context: Collection[str] = ()) -> bool:
+    """For a well-shaped condition. `context` names the required context that is available."""
+    if "var" in condition:
+        return _compare(_look_up(values, condition["var"]), condition["op"], condition["value"])
+    if "all" in condition:
+        return all(holds(each, values, context) for each in condition["all"])
+    if "any" in condition:
+        return any(holds(each, values, context) for each in condition["any"])
+    if "not" in condition:
+        return not holds(condition["not"], values, context)
+    return "always" in condition or condition["racAvailable"] in context
+
+
+def json_type(value: Any) -> str:
+    return _TYPES.get(type(value), "null")
+
+
+def same(left: Any, right: Any) -> bool:
+    """Equality of JSON values. Python's own would make `true` equal to 1."""
+    if json_type(left) != json_type(right):
+        return False
+    if isinstance(left, dict):
+        return left.keys() == right.keys() and all(same(left[name], right[name]) for name in left)
+    if isinstance(left, list):
+        return len(left) == len(right) and all(map(same, left, right))
+    return bool(left == right)
+
+
+def _look_up(value: Any, path: str) -> Any:
+    for step in path.split("."):
+        if isinstance(value, dict):
+            value = value.get(step, _MISSING)
+        elif isinstance(value, list) and step.isdecimal() and int(step) < len(value):
+            value = value[int(step)]
+        else:
+            return _MISSING
+    return value
+
+
+def _compare(found: Any, op: str, given: Any) -> bool:
+    if found is _MISSING:
+        return op == "ne"
+    if op == "in":
+        return isinstance(given, list) and any(same(found, each) for each in given)
+    if op in _ORDERS:
+        is_ordered = json_type(found) == json_type(given) and json_type(found) in {"number", "string"}
+        return is_ordered and bool(_ORDERS[op](found, given))
+    return same(found, given) == (op == "eq")

@@ -1,0 +1,326 @@
+"""The state machine behind rehearsing, running, resuming and replaying.
+
+    run = Run(workflow, [{"type": "start", "at": 0}])
+    for task in run.tasks.values():      # and run.questions, and run.wake_at
+        ...
+    decisions = run.apply({"type": "report", "at": 5, "activation": task.id, "report": {...}})
+
+It does nothing itself, and reads no clock: the same events always give the same decisions.
+"""
+
+from collections import deque
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from itertools import chain
+
+from acx.core.documents.format import document_digest
+from acx.core.findings import JsonObject, RefusedError, quote
+from acx.core.runs import endings, policy, tasks
+from acx.core.runs.conditions import holds
+from acx.core.runs.endings import EndedError
+from acx.core.runs.flow import Flow, Joins
+from acx.core.runs.setup import BAD_EVENT, Setup, read_setup
+from acx.core.runs.variables import Seen, Variables, merged
+from acx.core.shapes import check_shape
+
+# One event's decisions must fit in one entry of a record. No flow without a cycle or a merge needs more.
+_MOVES_PER_EVENT, _MOVES_PER_STEP = 100_000, 4
+_LONGEST_RETRY_DELAY = 60_000
+
+
+@dataclass
+class Activation:
+    """A token's stay at a node that waits for something. Its `id` is the number of its step."""
+
+    id: int
+    node: str
+    seen: Seen
+    attempt: int = 0
+    failures: int = 0
+    is_approved: bool = False
+    reason: str = ""
+    """Why it asks or sleeps."""
+    until: int = 0
+    report: JsonObject | None = None
+    """The last one, for whoever is asked."""
+    answers: list[str] = field(default_factory=list)
+    then: str = "dispatch"
+    """What follows the wait: `dispatch`, `route` or `begin`."""
+
+
+class Run:
+    def __init__(self, workflow: JsonObject, events: Iterable[JsonObject] = ()) -> None:
+        """`workflow` must pass lint."""
+        self.workflow, self.digest = workflow, document_digest(workflow)
+        nodes = {node["id"]: node for node in workflow["nodes"]}
+        self.flow = Flow(nodes, workflow["edges"], workflow["start"])
+        self.variables = Variables(workflow)
+        self.setup = Setup()
+        self.tasks: dict[int, Activation] = {}
+        """To be performed. Each is answered by a `report` or an `error`."""
+        self.questions: dict[int, Activation] = {}
+        """For a person. Each is answered by an `answer`."""
+        self.sleepers: dict[int, Activation] = {}
+        self.joins: Joins[Seen] = Joins(self.flow)
+        self.steps = self.elapsed = 0
+        self.now: int | None = None
+        self.end: JsonObject | None = None
+        self._arriving: deque[tuple[str, Seen]] = deque()
+        self._queued: deque[Activation] = deque()
+        self._undoing = ""
+        self._has_performed = False
+        self._moves = 0
+        self._decisions: list[JsonObject] = []
+        for event in events:
+            self.apply(event)
+
+    @property
+    def status(self) -> str:
+        """`running` or `paused`, and in the end `completed`, `stopped` or `failed`."""
+        return (
+            self.end["status"] if self.end else "paused" if self.questions and not self.tasks else "running"
+        )
+
+    @property
+    def wake_at(self) -> int | None:
+        """When to send a `clock` event, if nothing else has happened by then."""
+        if self.status != "running" or self.now is None:
+            return None
+        times = [each.until for each in self.sleepers.values()]
+        if self.setup.max_duration:
+            times.append(self.now + self.setup.max_duration - self.elapsed)
+        return min(times, default=None)
+
+    def apply(self, event: JsonObject) -> list[JsonObject]:
+        """What follows from one event. One that cannot happen now is refused, and changes nothing."""
+        self._check(event)
+        if self.now is not None and self.status == "running" and event["type"] != "resume":
+            self.elapsed += event["at"] - self.now
+        self.now, self._moves, self._decisions = event["at"], 0, []
+        try:
+            if event["type"] not in {"clock", "note"}:
+                getattr(self, f"_on_{event['type']}")(event)
+            self._settle(event["at"])
+        except EndedError as ended:
+            self._cancel_all()
+            self.end = ended.decision
+        return [*self._decisions, self.end] if self.end else self._decisions
+
+    def _check(self, event: JsonObject) -> None:
+        if findings := check_shape("run-event", event):
+            raise RefusedError(*findings)
+        kind = event["type"]
+        if self.end or (kind == "start") != (self.now is None):
+            state = "has ended" if self.end else "has not started" if self.now is None else "has started"
+            raise RefusedError(BAD_EVENT(f"A run that {state} takes no {quote(kind)} event."))
+        if event["at"] < (self.now or 0):
+            raise RefusedError(BAD_EVENT("The event is dated before the one that it follows."))
+        if "activation" in event and event["activation"] not in (
+            self.questions if kind == "answer" else self.tasks
+        ):
+            raise RefusedError(BAD_EVENT(f"Step {event['activation']} waits for no {quote(kind)} event."))
+        if kind == "start":
+            self.setup = read_setup(self.workflow, event, self.variables)
+        elif (kind == "report" and (findings := check_shape("run-report", event["report"]))) or (
+            findings := list(self.variables.check(event.get("set", {})))
+        ):
+            raise RefusedError(*findings)
+
+    def _on_start(self, event: JsonObject) -> None:
+        self.variables.values |= event.get("inputs", {})
+        whole = Activation(0, "", {}, then="begin")
+        if self._consult("run", whole) == "ask":
+            self._ask(whole, "policy")
+        else:
+            self._continue(whole)
+
+    def _on_report(self, event: JsonObject) -> None:
+        done = self.tasks.pop(event["activation"])
+        done.report = report = event["report"]
+        if report["outcome"] == "needs-input":
+            return self._ask(done, "needs-input")
+        if lack := tasks.lacking(self.flow.nodes[done.node], report, event.get("checks", [])):
+            raise EndedError(endings.UNMET, done.node, lack)
+        ruling = self._consult("after", done)
+        done.seen = self.variables.write(done.node, self.variables.written_by(done.node, report), done.seen)
+        self._note("finish", done, outcome=report["outcome"], artifacts=tasks.artifact_digests(report))
+        if self._undoing:
+            raise EndedError(endings.COMPENSATED, done.node, self._undoing)
+        done.then = "route"
+        if ruling == "ask" or (report["outcome"] == "handoff" and not self.setup.reuses(done.node)):
+            return self._ask(done, "result" if ruling == "ask" else "handoff")
+        return self._continue(done)
+
+    def _on_error(self, event: JsonObject) -> None:
+        failed, kind = self.tasks.pop(event["activation"]), event["kind"]
+        failed.failures += 1
+        undoing = tasks.compensations(self.workflow).get(failed.node)
+        if kind == "compensation" and undoing and not self._undoing:
+            self._cancel_all()
+            self._undoing = failed.node
+            self._arriving.append((undoing, self.variables.everything()))
+        elif kind not in {"retryable", "interrupted"} or failed.failures > self.setup.retries:
+            raise EndedError(endings.TASK_ERROR, failed.node, event["message"])
+        elif kind == "interrupted" and self._may_have_acted(failed):
+            self._ask(failed, "repeat")
+        else:
+            delay = min(self.setup.retry_delay << (failed.failures - 1), _LONGEST_RETRY_DELAY)
+            self._sleep(failed, "retry", delay)
+
+    def _on_answer(self, event: JsonObject) -> None:
+        asked = self.questions.pop(event["activation"])
+        if not event["granted"]:
+            raise EndedError(endings.DENIED, asked.node)
+        asked.seen = self.variables.write(asked.node, event.get("set", {}), asked.seen)
+        asked.answers += [event["text"]] if "text" in event else []
+        asked.is_approved = True
+        if asked.reason == "needs-input":
+            self._count_step(asked.node)
+        self._continue(asked)
+
+    def _on_resume(self, _: JsonObject) -> None:
+        """The host was gone, and nobody knows how far its tasks had come."""
+        interrupted, self.tasks = self.tasks, {}
+        for each in interrupted.values():
+            if self._may_have_acted(each):
+                self._ask(each, "repeat")
+        self._queued.extendleft(
+            each for each in reversed(interrupted.values()) if each.id not in self.questions
+        )
+
+    def _may_have_acted(self, task: Activation) -> bool:
+        return tasks.side_effects(self.flow.nodes[task.node]) != "none" and not self.setup.reuses(task.node)
+
+    def _settle(self, now: int) -> None:
+        """Move every token as far as it can go."""
+        if self.setup.max_duration and self.elapsed >= self.setup.max_duration:
+            raise EndedError(endings.MAX_DURATION, "", self.setup.max_duration)
+        for due in sorted(
+            (each for each in self.sleepers.values() if each.until <= now), key=lambda each: each.until
+        ):
+            self._continue(self.sleepers.pop(due.id))
+        while True:
+            while self._arriving:
+                self._fire(*self._arriving.popleft())
+            if not (released := self.joins.release(each.node for each in self._activations())):
+                break
+            self._fire(released[0], merged(released[1]))
+        self._dispatch()
+        if not (self.tasks or self.questions or self.sleepers):
+            if self.joins.held:
+                raise EndedError(endings.STRANDED, self.joins.first())
+            self.end = {"type": "end", "status": "completed"}
+
+    def _fire(self, name: str, seen: Seen) -> None:
+        self._count_step(name)
+        node, here = self.flow.nodes[name], Activation(self.steps, name, seen, then="route")
+        event = node.get("event")
+        if node["type"] == "task":
+            if self.setup.is_vacant(node["agent"]) and not self.setup.reuses(name):
+                raise EndedError(endings.UNSTAFFED, name, node["agent"])
+            here.then = "dispatch"
+            self._queued.append(here)
+        elif event == "stop":
+            raise EndedError(endings.STOP_EVENT, name)
+        elif event == "handoff":
+            self._ask(here, "handoff")
+        # Among recorded results alone, there is nothing to wait for.
+        elif event == "timer" and (self._has_performed or self.setup.only is None):
+            self._sleep(here, "timer", node["afterMs"])
+        elif event != "end":
+            self._route(here)
+
+    def _count_step(self, name: str) -> None:
+        if self.steps == self.setup.max_steps:
+            raise EndedError(endings.MAX_STEPS, name, self.steps)
+        self._moves += _MOVES_PER_STEP + len(self.flow.outgoing[name])
+        if self._moves > _MOVES_PER_EVENT:
+            raise EndedError(endings.SPINNING, name)
+        self.steps += 1
+        self._decisions.append({"type": "step", "step": self.steps, "node": name})
+
+    def _continue(self, waited: Activation) -> None:
+        if waited.then == "begin":
+            self._arriving.append((self.flow.start, waited.seen))
+        elif waited.then == "route":
+            self._route(waited)
+        else:
+            self._queued.appendleft(waited)
+
+    def _route(self, leaving: Activation) -> None:
+        guards: dict[str, bool] = {}
+
+        def guard(edge: int) -> bool:
+            condition = self.flow.edges[edge]["when"]
+            return guards.setdefault(str(edge), holds(condition, self.variables.values, self.setup.context))
+
+        edges = self.flow.route(leaving.node, guard)
+        self._decisions.append({"type": "route", "node": leaving.node, "guards": guards, "edges": [*edges]})
+        if not edges:
+            raise EndedError(endings.NO_ROUTE, leaving.node)
+        for edge in edges:
+            if tokens := self.joins.arrive(edge, leaving.seen):
+                self._arriving.append((self.flow.edges[edge]["to"], merged(tokens)))
+
+    def _dispatch(self) -> None:
+        starting: list[Activation] = []
+        while self._queued and len(self.tasks) + len(starting) < self.setup.max_parallel:
+            task, reason = self._queued.popleft(), ""
+            if not self.setup.reuses(task.node):
+                reason = tasks.approval_needed(self.flow.nodes[task.node], self._consult("before", task))
+            if reason and not task.is_approved:
+                self._ask(task, reason)
+            else:
+                starting.append(task)
+        # Only now, so that none is recorded as started when the policy denies its neighbour.
+        for task in starting:
+            task.attempt += 1
+            self.tasks[task.id] = task
+            self._has_performed |= not self.setup.reuses(task.node)
+            self._note("reuse" if self.setup.reuses(task.node) else "dispatch", task, attempt=task.attempt)
+
+    def _consult(self, at: str, about: Activation) -> str:
+        """The policy's effect, unless that is to deny."""
+        rules = self.setup.rules
+        if not any(rule["at"] == at for rule in rules):
+            return "none"
+        workflow = {**(self.setup.facts or {}), "digest": self.digest}
+        facts: JsonObject = {"workflow": workflow, "variables": self.variables.values}
+        if task := self.flow.nodes.get(about.node):
+            facts |= {"task": policy.task_facts(task), "cartridge": self.setup.cartridge_of(task["agent"])}
+        ruling = policy.ruling(
+            rules, at, facts | {"step": about.id, "report": about.report}, self.setup.context
+        )
+        self._note("policy", about, at=at, **ruling)
+        if ruling["effect"] == "deny":
+            reason = rules[ruling["rule"]].get("reason", f"rule {ruling['rule'] + 1}.")
+            raise EndedError(endings.POLICY, about.node, reason)
+        return str(ruling["effect"])
+
+    def _ask(self, about: Activation, reason: str) -> None:
+        about.reason, self.questions[about.id] = reason, about
+        self._note("ask", about, reason=reason)
+
+    def _sleep(self, sleeper: Activation, reason: str, delay: int) -> None:
+        sleeper.reason, sleeper.until = reason, min((self.now or 0) + delay, 2**53 - 1)
+        self.sleepers[sleeper.id] = sleeper
+        self._note("sleep", sleeper, reason=reason, until=sleeper.until)
+
+    def _activations(self) -> Iterable[Activation]:
+        return chain(self.tasks.values(), self.questions.values(), self.sleepers.values(), self._queued)
+
+    def _cancel_all(self) -> None:
+        for task in self.tasks.values():
+            self._note("cancel", task)
+        for tokens in (
+            self.tasks,
+            self.questions,
+            self.sleepers,
+            self._queued,
+            self._arriving,
+            self.joins.held,
+        ):
+            tokens.clear()
+
+    def _note(self, kind: str, about: Activation, **details: object) -> None:
+        self._decisions.append({"type": kind, "activation": about.id, "node": about.node, **details})

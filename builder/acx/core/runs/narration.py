@@ -1,0 +1,92 @@
+"""A run in plain words, for a terminal and for Studio."""
+
+from collections.abc import Iterator
+
+from acx.core.findings import JsonObject
+from acx.core.runs.endings import explain
+from acx.core.runs.machine import Activation, Run
+from acx.core.runs.tasks import checks_of
+from acx.core.wording import as_text, condition_in_words, duration
+
+_VALUE_CHARACTERS = 300
+_QUESTIONS = {
+    "approval": "{node} always needs approval. Start it?",
+    "external": "{node} acts outside the workspace. Start it?",
+    "scripts": "{node} ends by running its cartridge's scripts: {checks}. Start it?",
+    "policy": "The policy asks about {node}. Start it?",
+    "result": "The policy asks about the result of {node}. Go on?",
+    "handoff": "{node} hands off to you. Go on?",
+    "needs-input": "{node} needs your input. Run it again with your answer?",
+    "repeat": "{node} was interrupted, and may have had its effects already. Run it again?",
+}
+
+
+def question_in_words(run: Run, asked: Activation) -> str:
+    node = run.flow.nodes.get(asked.node, {})
+    checks = ", ".join(checks_of(node)) if asked.reason == "scripts" else ""
+    return _QUESTIONS[asked.reason].format(node=asked.node or "the run", checks=checks)
+
+
+def grounds_for(run: Run, asked: Activation) -> str:
+    """What the person who is asked should read first: the agent's last word, or else the task."""
+    if asked.report and asked.reason != "repeat":
+        return str(asked.report.get("summary", ""))
+    return str(run.flow.nodes.get(asked.node, {}).get("action", ""))
+
+
+def step_budget(run: Run) -> str:
+    is_bounded = "maxSteps" in run.workflow.get("limits", {}) or run.steps == run.setup.max_steps
+    return f"{run.steps:,} of {run.setup.max_steps:,}" if is_bounded else f"{run.steps:,}"
+
+
+def variable_lines(run: Run) -> list[str]:
+    values = run.variables.values
+    shown = {name: as_text(values[name]) if name in values else "not set" for name in run.variables.types}
+    return [
+        f"{name}: {text[:_VALUE_CHARACTERS]}{'...' * (len(text) > _VALUE_CHARACTERS)}"
+        for name, text in shown.items()
+    ]
+
+
+def narrate(run: Run, body: JsonObject) -> Iterator[str]:
+    """One entry: what happened, and what was decided."""
+    if line := _happening(body["event"]):
+        yield f"  {line}"
+    for decision in body["decisions"]:
+        if decision["type"] == "step":
+            yield f"step {decision['step']}: {decision['node']}"
+        elif decision["type"] == "end":
+            yield " ".join([f"The run {decision['status']}.", *(each.message for each in explain(decision))])
+        else:
+            yield from (f"  {line}" for line in _consequences(run, decision, body["event"]["at"]))
+
+
+def _happening(event: JsonObject) -> str:
+    kind = event["type"]
+    if kind == "error":
+        return f"step {event['activation']} had an error ({event['kind']}): {event['message']}"
+    if kind == "answer":
+        return f"step {event['activation']} is {'approved' if event['granted'] else 'denied'}"
+    if kind == "note" and event["kind"] == "tool-call":
+        return f"step {event['activation']} calls {event['details'].get('name')}"
+    failed = [each for each in event.get("checks", ()) if each["exitCode"] != 0]
+    if failed:
+        return f"the check {failed[0]['name']} failed: {failed[0].get('output', '')[-300:].strip()}"
+    return "the run is resumed" if kind == "resume" else ""
+
+
+def _consequences(run: Run, decision: JsonObject, at: int) -> Iterator[str]:
+    kind, node = decision["type"], decision["node"] or "the run"
+    if kind == "finish":
+        yield f"{node} reports {decision['outcome']}"
+    elif kind == "route" and decision["guards"]:
+        for edge in (run.flow.edges[index] for index in decision["edges"]):
+            why = f"since {condition_in_words(edge['when'])}" if "when" in edge else "as the default"
+            yield f"on to {edge['to']}, {why}"
+    elif kind == "sleep":
+        then = ", and is then tried again" if decision["reason"] == "retry" else ""
+        yield f"{node} waits {duration(decision['until'] - at)}{then}"
+    elif kind == "ask":
+        yield f"{node} waits for a person ({decision['reason']})"
+    elif kind in {"reuse", "cancel"}:
+        yield f"{node} takes its recorded result" if kind == "reuse" else f"{node} is cancelled"

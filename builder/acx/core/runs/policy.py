@@ -1,0 +1,77 @@
+"""An operator's rules, in the condition grammar. They stand in the record, so replay applies them too."""
+
+from collections.abc import Collection, Iterator, Sequence
+
+from acx.core.documents.effects import TASK_DEFAULTS
+from acx.core.documents.workflow import nested_conditions
+from acx.core.findings import Finding, JsonObject, JsonPath, Rule, quote, suggest
+from acx.core.runs.conditions import holds
+from acx.core.runs.tasks import side_effects
+from acx.core.shapes import check_shape
+
+UNKNOWN_FACT = Rule("policy-unknown-fact", "The manual's page on run semantics lists what a rule can test.")
+
+_STRICTEST_FIRST = ("deny", "ask", "allow")
+# A name that ends in a dot takes any path after it.
+_OF_RUN = ["variables.", *(f"workflow.{name}" for name in ("id", "version", "digest", "sideEffects"))]
+_OF_RUN += ["workflow.publisher", "workflow.trust"]
+_OF_TASK = [*_OF_RUN, "step", *(f"task.{name}" for name in ("id", "agent", "sideEffects", "approval"))]
+_OF_TASK += ["task.completion", *(f"cartridge.{name}" for name in ("id", "version", "digest"))]
+_OF_TASK += ["cartridge.publisher", "cartridge.trust"]
+_FACTS = {"run": _OF_RUN, "before": _OF_TASK, "after": [*_OF_TASK, "report."]}
+
+
+def check_policy(policy: JsonObject) -> list[Finding]:
+    findings = check_shape("run-policy", policy)
+    for index, rule in enumerate(() if findings else policy["rules"]):
+        if "when" in rule:
+            at = ("rules", index, "when")
+            findings += _check_condition(rule["when"], at) or _check_facts(rule, at)
+    return findings
+
+
+def _check_condition(condition: JsonObject, at: JsonPath) -> list[Finding]:
+    """The grammar is written once, in the workflow's schema, so it is checked on an edge."""
+    host = {
+        "schemaVersion": "acx.cal/1",
+        "id": "a",
+        "participants": [{"alias": "a", "bind": "slot", "slot": {"role": "a"}}],
+        "start": "a",
+        "nodes": [{"id": "a", "type": "event", "event": "end"}],
+        "edges": [{"from": "a", "to": "a", "when": condition}],
+    }
+    return [each._replace(path=(*at, *each.path[3:])) for each in check_shape("workflow", host)]
+
+
+def _check_facts(rule: JsonObject, at: JsonPath) -> Iterator[Finding]:
+    """A misspelt name would match nothing, and so let everything through."""
+    known = _FACTS[rule["at"]]
+    open_ended = tuple(name for name in known if name.endswith("."))
+    for path, condition in nested_conditions([(at, rule["when"])]):
+        name = condition.get("var")
+        if name and name not in known and not name.startswith(open_ended):
+            message = f"A rule at {quote(rule['at'])} cannot test {quote(name)}."
+            yield UNKNOWN_FACT(message, (*path, "var"), remedy=suggest(name, known))
+
+
+def workflow_facts(workflow: JsonObject) -> JsonObject:
+    effects = {side_effects(node) for node in workflow["nodes"] if node["type"] == "task"}
+    widest = next((each for each in ("external", "workspace") if each in effects), "none")
+    return {"id": workflow["id"], "version": workflow.get("version"), "sideEffects": widest}
+
+
+def task_facts(task: JsonObject) -> JsonObject:
+    return TASK_DEFAULTS | task | {"completion": task["completion"]["type"]}
+
+
+def ruling(rules: Sequence[JsonObject], at: str, facts: JsonObject, context: Collection[str]) -> JsonObject:
+    """The strictest rule that matches decides, wherever it stands."""
+    matches = [
+        (_STRICTEST_FIRST.index(rule["then"]), index)
+        for index, rule in enumerate(rules)
+        if rule["at"] == at and ("when" not in rule or holds(rule["when"], facts, context))
+    ]
+    if not matches:
+        return {"effect": "none"}
+    index = min(matches)[1]
+    return {"effect": rules[index]["then"], "rule": index}

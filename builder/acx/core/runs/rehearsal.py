@@ -1,0 +1,75 @@
+"""Try a workflow with made-up results. Nothing is executed, and no time passes but that of timers."""
+
+from collections.abc import Collection
+
+from acx.core.findings import JsonObject, RefusedError, Rule, quote
+from acx.core.runs.machine import Activation, Run
+from acx.core.runs.tasks import OUTCOMES, checks_of, compensations
+from acx.core.strict_json import read_object
+
+NOTICE = "This is a rehearsal. Nothing is executed, and every result is made up."
+
+BAD_CHOICE = Rule("rehearsal-choice", 'Choose one of those, or give a report such as {"outcome": "blocked"}.')
+
+_ERRORS = {"retry": "retryable", "fail": "fatal", "compensate": "compensation"}
+
+
+class Rehearsal:
+    def __init__(self, workflow: JsonObject, inputs: JsonObject, without: Collection[str] = ()) -> None:
+        """All required context counts as available, but for that in `without`."""
+        self.run = Run(workflow)
+        self.entries: list[JsonObject] = []
+        context = [each["id"] for each in workflow.get("rac", ()) if each["id"] not in without]
+        self._send({"type": "start", "inputs": inputs, "context": context})
+
+    @property
+    def waiting(self) -> list[Activation]:
+        """Questions and tasks, oldest first. There is one unless the run has ended."""
+        return sorted([*self.run.questions.values(), *self.run.tasks.values()], key=lambda each: each.id)
+
+    @property
+    def first(self) -> Activation | None:
+        return next(iter(self.waiting), None)
+
+    def choices(self, waiting: Activation) -> list[str]:
+        """The first is the one that goes on."""
+        if waiting.id in self.run.questions:
+            return ["approve", "deny"]
+        can_undo = waiting.node in compensations(self.run.workflow)
+        return [*OUTCOMES, "unmet", "retry", "fail", *["compensate"] * can_undo]
+
+    def choose(self, waiting: Activation, choice: str) -> None:
+        """For a task, `choice` can also be a report in JSON. What its contract needs is filled in."""
+        task, choices = self.run.flow.nodes.get(waiting.node, {}), self.choices(waiting)
+        if choice.lstrip().startswith("{") and waiting.id in self.run.tasks:
+            event = _fulfilling(task, read_object(choice.encode(errors="replace")))
+        elif choice not in choices:
+            raise RefusedError(BAD_CHOICE(f"{quote(choice)} is none of {', '.join(choices)}."))
+        elif choice in OUTCOMES:
+            event = _fulfilling(task, {"outcome": choice})
+        elif choice in _ERRORS:
+            event = {"type": "error", "kind": _ERRORS[choice], "message": "as rehearsed."}
+        elif choice == "unmet":
+            event = {"type": "report", "report": {"outcome": "completed"}}
+        else:
+            event = {"type": "answer", "granted": choice == "approve"}
+        self._send(event | {"activation": waiting.id})
+
+    def _send(self, event: JsonObject) -> None:
+        self._apply(event | {"at": self.run.now or 0})
+        while not self.run.tasks and (due := self.run.wake_at) is not None:
+            self._apply({"type": "clock", "at": due})
+
+    def _apply(self, event: JsonObject) -> None:
+        self.entries.append({"event": event, "decisions": self.run.apply(event)})
+
+
+def _fulfilling(task: JsonObject, given: JsonObject) -> JsonObject:
+    contract = task["completion"]
+    report: JsonObject = {"outcome": "completed"}
+    if "produces" in contract:
+        report["artifacts"] = {contract["produces"]: "rehearsed"}
+    if "kind" in contract:
+        report["signals"] = [contract["kind"]]
+    checks = [{"name": name, "exitCode": 0} for name in checks_of(task)]
+    return {"type": "report", "report": report | given, "checks": checks}

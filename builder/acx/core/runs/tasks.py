@@ -1,0 +1,72 @@
+"""What a task must be granted before it starts, and must show before it counts as done."""
+
+from collections.abc import Iterator
+
+from acx.core.canonical import digest_of
+from acx.core.documents.effects import TASK_DEFAULTS
+from acx.core.findings import Finding, JsonObject, Rule, quote
+from acx.core.shapes import check_shape
+
+EXTENSION = "acx-exchange.run"
+OUTCOMES = ("completed", "progressed", "blocked", "handoff", "needs-input")
+
+BAD_COMPENSATION = Rule("run-compensation", "Name two different tasks of the workflow.")
+
+
+def side_effects(task: JsonObject) -> str:
+    return str(task.get("sideEffects", TASK_DEFAULTS["sideEffects"]))
+
+
+def approval_needed(task: JsonObject, ruling: str) -> str:
+    """Why a person must be asked, if they must. A policy's `allow` lifts only the host's own caution."""
+    if task.get("approval") == "always":
+        return "approval"
+    if ruling != "none":
+        return "policy" if ruling == "ask" else ""
+    if side_effects(task) == "external":
+        return "external"
+    return "scripts" if "scripts" in task["completion"] else ""
+
+
+def checks_of(task: JsonObject) -> list[str]:
+    """The commands or scripts that must succeed."""
+    return list(task["completion"].get("commands") or task["completion"].get("scripts", ()))
+
+
+def artifact_digests(report: JsonObject) -> dict[str, str | None]:
+    """Text stands in the report. A file's digest is the host's to add."""
+    return {
+        name: digest_of(artifact.encode()) if isinstance(artifact, str) else artifact.get("digest")
+        for name, artifact in report.get("artifacts", {}).items()
+    }
+
+
+def lacking(task: JsonObject, report: JsonObject, checks: list[JsonObject]) -> str:
+    """What the completion contract needs and did not get, if anything."""
+    contract = task["completion"]
+    if contract["type"] == "artifact":
+        is_there = artifact_digests(report).get(contract["produces"])
+        return "" if is_there else f"the artifact {contract['produces']}"
+    if contract["type"] == "guardrail":
+        return "" if contract["kind"] in report.get("signals", ()) else f"the signal {contract['kind']}"
+    passed = {each["name"] for each in checks if each["exitCode"] == 0}
+    passed -= {each["name"] for each in checks if each["exitCode"] != 0}
+    return next((f"{name} to succeed" for name in checks_of(task) if name not in passed), "")
+
+
+def compensations(workflow: JsonObject) -> dict[str, str]:
+    return dict(workflow.get("extensions", {}).get(EXTENSION, {}).get("compensation", {}))
+
+
+def check_extension(workflow: JsonObject) -> Iterator[Finding]:
+    at = ("extensions", EXTENSION)
+    if EXTENSION not in workflow.get("extensions", {}):
+        return
+    if findings := check_shape("run-extension", workflow["extensions"][EXTENSION]):
+        yield from (each._replace(path=(*at, *each.path)) for each in findings)
+        return
+    tasks = {node["id"] for node in workflow["nodes"] if node["type"] == "task"}
+    for failing, undoing in compensations(workflow).items():
+        if len({failing, undoing} & tasks) != 2:
+            message = f"{quote(undoing)} cannot compensate for {quote(failing)}."
+            yield BAD_COMPENSATION(message, (*at, "compensation", failing))
