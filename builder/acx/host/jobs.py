@@ -1,0 +1,40 @@
+"""What the host gives an agent, and how an agent fails."""
+
+import threading
+from collections.abc import Callable
+from typing import Literal, NamedTuple
+
+from acx.core.findings import JsonObject
+
+ErrorKind = Literal["retryable", "interrupted", "fatal", "compensation"]
+
+
+class TaskError(Exception):
+    """`interrupted` is `retryable`, except that the task may have had its effects."""
+
+    def __init__(self, kind: ErrorKind, message: str) -> None:
+        super().__init__(message)
+        self.kind, self.message = kind, message
+
+
+class TaskCancelledError(Exception):
+    """The run no longer wants the task's result."""
+
+
+class Job(NamedTuple):
+    request: JsonObject
+    """`task`, `variables`, `skills` and `context`."""
+    reserve: list[JsonObject]
+    """The context that did not fit the budget, with its text."""
+    seconds: float
+    cancel: threading.Event
+    note: Callable[[str, JsonObject], None]
+    """Records what is about to happen, or has. Raises `TaskCancelledError` once the task is cancelled."""
+    check: Callable[[JsonObject], list[str]]
+    """What would make the run refuse a report."""
+    tokens_spent: int
+    """By earlier attempts."""
+
+
+Agent = Callable[[Job], JsonObject]
+"""Returns a report, or raises `TaskError`."""

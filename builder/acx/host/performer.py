@@ -1,0 +1,152 @@
+"""One attempt at a task: brief the agent, take its report, and gather what the contract asks for."""
+
+import threading
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from acx.core.cartridge.package import LOOP_POLICY, Package
+from acx.core.documents.effects import TASK_DEFAULTS
+from acx.core.documents.select import number
+from acx.core.findings import JsonObject, RefusedError, quote
+from acx.core.runs.machine import Activation
+from acx.core.runs.record import Replay, Result
+from acx.core.runs.tasks import checks_of, lacking
+from acx.core.shapes import check_shape
+from acx.host.briefing import Briefing
+from acx.host.checks import Checks
+from acx.host.jobs import Agent, Job, TaskCancelledError, TaskError
+from acx.host.recorder import Recorder, check_recordable
+from acx.host.workspace import digest_of_file, file_inside
+
+
+class Ceilings(NamedTuple):
+    """For each task. Its own `budget` and its cartridge can only lower them."""
+
+    seconds: float = 1_800
+    tokens: int = 100_000
+    turns: int = 40
+
+
+@dataclass
+class Performer:
+    record: Recorder
+    agent: Agent
+    briefing: Briefing
+    checks: Checks
+    ceilings: Ceilings
+    recorded: Mapping[str, list[Result]]
+    """What tasks outside the scope of `--only` answered before, in order."""
+
+    def __call__(self, activation: Activation, cancel: threading.Event) -> JsonObject:
+        task = self.record.run.flow.nodes[activation.node]
+        if self.record.run.setup.reuses(activation.node):
+            return self._reuse(activation.node)
+        report = _with_named_artifacts(self.agent(self._job(task, activation, cancel)))
+        if problems := _unrecordable(report):
+            raise TaskError("fatal", f"The agent's report cannot be used. {' '.join(problems[:3])}")
+        if report["outcome"] == "needs-input":
+            return {"report": report}
+        if "artifacts" in report:
+            report = report | {
+                "artifacts": {name: _digested(each) for name, each in report["artifacts"].items()}
+            }
+        return {"report": report, "checks": self.checks.run(task, self.ceilings.seconds, cancel)}
+
+    def _reuse(self, node: str) -> JsonObject:
+        results, done = self.recorded.get(node, []), self.record.finished[node]
+        if done >= len(results):
+            raise TaskError("fatal", "It is not among --only, and the earlier run has no result for it.")
+        return {"report": results[done].report, "checks": results[done].checks}
+
+    def _job(self, task: JsonObject, activation: Activation, cancel: threading.Event) -> Job:
+        record, note = self.record, partial(self._note, activation, cancel)
+        with record.turn:
+            variables, artifacts = dict(record.run.variables.values), dict(record.artifacts)
+        budget = self._budget(task, self.checks.team.get(task["agent"]))
+        try:
+            # As many bytes as tokens is a quarter of the budget. A model is sent them on every turn.
+            brief = self.briefing.brief(task, artifacts, budget["maxTokens"])
+        except RefusedError as error:
+            raise TaskError("fatal", f"Its skills exceed its budget. {error.findings[0].message}") from None
+        if digests := brief.digests:
+            note("context", {"digests": digests})
+        about = {
+            "budget": task.get("budget", {}) | budget,
+            "step": activation.id,
+            "attempt": activation.attempt,
+            "idempotencyKey": f"{record.name}-{activation.id}",
+            "approved": activation.is_approved,
+            "answers": activation.answers,
+            "previous": activation.report,
+        }
+        request: JsonObject = {"task": TASK_DEFAULTS | task | about, "variables": variables}
+        request |= {"skills": brief.skills, "context": brief.context}
+        check, spent = partial(self._objections, task), record.tokens[activation.id]
+        return Job(request, brief.reserve, self.ceilings.seconds, cancel, note, check, spent)
+
+    def _budget(self, task: JsonObject, package: Package | None) -> dict[str, int]:
+        def lowest(name: str, ceiling: int, *budgets: object) -> int:
+            wishes = (number(budget, name) for budget in budgets)
+            return int(min([ceiling, *(wish for wish in wishes if wish and wish >= 1)]))
+
+        loop = package and package.documents[LOOP_POLICY]["loop"]
+        return {
+            "maxTokens": lowest("maxTokens", self.ceilings.tokens, task.get("budget")),
+            "maxTurns": lowest("maxTurns", self.ceilings.turns, task.get("budget"), loop),
+        }
+
+    def _note(self, activation: Activation, cancel: threading.Event, kind: str, details: JsonObject) -> None:
+        with self.record.turn:
+            if cancel.is_set() or activation.id not in self.record.run.tasks:
+                raise TaskCancelledError
+            self.record.send({"type": "note", "activation": activation.id, "kind": kind, "details": details})
+
+    def _objections(self, task: JsonObject, report: JsonObject) -> list[str]:
+        if (problems := _unrecordable(report)) or report["outcome"] == "needs-input":
+            return problems
+        problems = [each.message for each in self.record.run.variables.check(report.get("set", {}))]
+        lack = "" if checks_of(task) else lacking(task, report, [])
+        return problems + [f"The task needs {lack}."] * bool(lack)
+
+
+def reusable(earlier: Replay, workflow: JsonObject) -> dict[str, list[Result]]:
+    """A result stands only for a task that is still written as it was."""
+    nodes, results = {node["id"]: node for node in workflow["nodes"]}, defaultdict(list)
+    for result in earlier.results:
+        if earlier.run.flow.nodes[result.node] == nodes.get(result.node):
+            results[result.node].append(result)
+    return results
+
+
+def _with_named_artifacts(report: JsonObject) -> JsonObject:
+    """A list, as SPEC 9.4 has it, names files. A null is how many languages leave a member out."""
+    report = {name: value for name, value in report.items() if value is not None}
+    listed = report.get("artifacts")
+    if isinstance(listed, list) and all(isinstance(each, str) for each in listed):
+        return report | {"artifacts": {name: {"path": name} for name in listed}}
+    return report
+
+
+def _unrecordable(report: JsonObject) -> list[str]:
+    try:
+        check_recordable(report)
+    except RefusedError as error:
+        return [error.findings[0].message]
+    return [
+        f"{each.pointer}: {each.message}".removeprefix(": ") for each in check_shape("run-report", report)
+    ]
+
+
+def _digested(artifact: str | JsonObject) -> str | JsonObject:
+    if isinstance(artifact, str):
+        return artifact
+    try:
+        if path := file_inside(Path(), artifact["path"]):
+            return {"path": path.as_posix(), "digest": digest_of_file(path)}
+    except OSError as error:
+        raise TaskError("fatal", f"The artifact {quote(artifact['path'])}: {error.strerror}.") from None
+    raise TaskError("fatal", f"The artifact {quote(artifact['path'])} is no file in the workspace.")
