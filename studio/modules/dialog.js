@@ -2,9 +2,10 @@
 import { html, render } from "../vendor/lit.js";
 
 /** `start` gets `show(content)` and `close(value)`. Resolves to that value, or to null on Escape. */
-export function dialog(title, start) {
-  const element = Object.assign(document.createElement("dialog"), { ariaLabel: title });
-  document.body.append(element);
+export function dialog(title, start, className = "") {
+  const element = Object.assign(document.createElement("dialog"), { ariaLabel: title, className });
+  // First, since a drawing finds its arrowheads by id, and those of a hidden one are not drawn.
+  document.body.prepend(element);
   return new Promise((resolve) => {
     const close = (value = null) => {
       element.close();

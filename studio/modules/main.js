@@ -81,6 +81,10 @@ function examine(getFile, how) {
     show(pending(file));
     find("#report").scrollIntoView({ block: "nearest" });
     const report = await reportOn(file);
+    if (report.record) {
+      show((await import("./player.js")).recordReport(file.about.name, report.record));
+      return;
+    }
     const open = async (way) => {
       const text = new TextDecoder().decode(file.data);
       const asItIs = { kind: report.editableAs, text, parent: report.facts ? { text, name: file.about.name } : null };

@@ -116,6 +116,7 @@ function draw() {
   for (const part of [canvas, inspector, find("#additions")]) part.inert = !isReadable;
   find("#undo").ariaDisabled = !editor.canUndo;
   find("#redo").ariaDisabled = !editor.canRedo;
+  find("#rehearse").hidden = !view?.canRehearse;
   find("#not-kept").hidden = session.isKept;
   find("#profile").value = draft.profile;
   find("#name").textContent = draft.name || "Draft";
@@ -136,6 +137,15 @@ async function saveForLater() {
       ? "Saved in this browser. It is listed on Studio's start page."
       : "The browser has no room for this draft, or allows no storage. Export it instead.",
   );
+}
+
+async function startRehearsal() {
+  await session.settle();
+  try {
+    await (await import("./player.js")).rehearse(session.editor.text);
+  } catch (error) {
+    announce(error.message);
+  }
 }
 
 function onKey(event) {
@@ -160,6 +170,7 @@ function onKey(event) {
 const clicks = {
   "#undo": session.undo,
   "#redo": session.redo,
+  "#rehearse": ({ detail }) => detail < 2 && startRehearsal(),
   "#save": saveForLater,
   "#export": () => offerExport(session),
   "#zoom-in": () => diagram.zoomBy(1.25),

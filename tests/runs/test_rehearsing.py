@@ -121,6 +121,15 @@ def test_lint_warns_about_a_join_that_can_wait_forever(acx, paths, waits_for):
         }
 
 
+@pytest.mark.parametrize("kind", ["xor", "and", "or"])
+def test_a_deadlock_is_found_beyond_two_thousand_sound_nodes(kind):
+    guard = "?p" * (kind != "and")
+    block = "and>{0}1{1}>a{1}>{0}2{1}>and0 {0}1{1}>b{1}{2}>{0}2{1}"
+    sound = " ".join(block.format(kind, number, guard) for number in range(1000, 1500))
+    findings = FORMAT.lint(flow(f"{sound} and0>xor>c?p>and3>end xor>d>and3"), "draft")
+    assert [each.code for each in findings] == ["join-can-deadlock"]
+
+
 def test_lint_warns_about_what_a_run_would_ignore(acx):
     assert lint(acx, flow("and>a?p>end and>end")).codes == ["condition-ignored"]
     assert lint(acx, flow("a>end", variables={"a.b": "object"})).codes == ["variable-with-dot"]

@@ -1,7 +1,7 @@
 """`acx workflow rehearse`."""
 
 import argparse
-from collections import Counter, defaultdict
+from collections import defaultdict
 
 from acx.cli.common import add_file, add_json
 from acx.cli.output import print_findings, print_line
@@ -14,9 +14,9 @@ from acx.cli.runs import (
     prompt,
     read_draft,
 )
-from acx.core.findings import RefusedError
-from acx.core.runs.machine import Activation
-from acx.core.runs.narration import grounds_for, question_in_words, step_budget, variable_lines
+from acx.core.findings import JsonObject, RefusedError
+from acx.core.runs.machine import Activation, Run
+from acx.core.runs.narration import grounds_for, step_budget, value_in_words
 from acx.core.runs.rehearsal import NOTICE, Rehearsal
 from acx.core.runs.setup import check_names
 from acx.core.runs.variables import read_inputs
@@ -41,52 +41,52 @@ def run(options: argparse.Namespace) -> bool:
     unknown = [*check_names(workflow, "task", scripts), *check_names(workflow, "node", options.deny)]
     if unknown := [*unknown, *check_names(workflow, "required context", options.without)]:
         raise RefusedError(*unknown)
-    rehearsal = Rehearsal(workflow, read_inputs(workflow, options.input), options.without)
-    is_asking = has_terminal() and not (options.auto or options.json or scripts or options.deny)
-    rounds: Counter[str] = Counter()
-    shown = 0
-    if not options.json:
-        print_line(NOTICE)
-    while True:
-        for body in () if options.json else rehearsal.entries[shown:]:
-            print_entry(rehearsal.run, body)
-        shown = len(rehearsal.entries)
-        if not (waiting := rehearsal.first):
-            break
-        if is_asking:
-            if not _ask(rehearsal, waiting):
-                break
-        elif waiting.id in rehearsal.run.questions:
-            rehearsal.choose(waiting, "deny" if waiting.node in options.deny else "approve")
+    bodies: list[JsonObject] = []
+
+    def watch(machine: Run, body: JsonObject) -> None:
+        if not options.json:
+            if not bodies:
+                print_line(NOTICE)
+            print_entry(machine, body)
+        bodies.append(body)
+
+    rehearsal = Rehearsal(workflow, watch, read_inputs(workflow, options.input), options.without)
+    if has_terminal() and not (options.auto or options.json or scripts or options.deny):
+        while rehearsal.waiting and _ask(rehearsal, rehearsal.waiting[0]):
+            pass
+    else:
+        _follow(rehearsal, scripts, options.deny)
+    done = rehearsal.run
+    about: JsonObject = {"rehearsal": True} if options.json else {"variables": _variables(done)}
+    return print_outcome(done, bodies, about, warnings, ok=done.status == "completed", as_json=options.json)
+
+
+def _follow(rehearsal: Rehearsal, scripts: dict[str, list[str]], denied: list[str]) -> None:
+    while not rehearsal.run.end:
+        waiting = rehearsal.waiting[0]
+        if waiting.id in rehearsal.run.questions:
+            rehearsal.choose(waiting, "deny" if waiting.node in denied else "approve")
         else:
             script = scripts.get(waiting.node, ["completed"])
-            rehearsal.choose(waiting, script[min(rounds[waiting.node], len(script) - 1)])
-            rounds[waiting.node] += 1
-    done = rehearsal.run
-    about = {"rehearsal": True} if options.json else {"variables": variable_lines(done)}
-    return print_outcome(
-        done, rehearsal.entries, about, warnings, ok=done.status == "completed", as_json=options.json
-    )
+            rehearsal.choose(waiting, script.pop(0) if len(script) > 1 else script[0])
 
 
 def _ask(rehearsal: Rehearsal, waiting: Activation) -> bool:
     """False if the person left."""
     run, choices = rehearsal.run, rehearsal.choices(waiting)
-    is_question = waiting.id in run.questions
-    lines = [
-        f"  | {each}"
-        for each in (f"steps: {step_budget(run)}", *variable_lines(run), grounds_for(run, waiting))
-        if each
-    ]
-    lines.append("  | " + ", ".join(f"{number} {choice}" for number, choice in enumerate(choices, 1)))
-    lines[-1] += "" if is_question else ", or a report in JSON"
-    question = question_in_words(run, waiting) if is_question else f"How does {waiting.node} end?"
-    numbered = {str(number): choice for number, choice in enumerate(choices, 1)} | {"": choices[0]}
-    while (typed := prompt(lines, f"{question} [{choices[0]}]")) is not None:
+    numbered = {str(number): choice for number, choice in enumerate(choices, 1)}
+    menu = ", ".join(map(" ".join, numbered.items())) + ", or a report in JSON" * (waiting.id in run.tasks)
+    state = [f"steps: {step_budget(run)}", *_variables(run), grounds_for(run, waiting), menu]
+    lines = [f"  | {line}" for line in state if line]
+    while (typed := prompt(lines, f"{rehearsal.question(waiting)} [{choices[0]}]")) is not None:
         try:
-            rehearsal.choose(waiting, numbered.get(typed, typed))
+            rehearsal.choose(waiting, numbered.get(typed or "1", typed))
         except RefusedError as error:
             print_findings(error.findings, to_stderr=True)
         else:
             return True
     return False
+
+
+def _variables(run: Run) -> list[str]:
+    return [f"{name}: {value_in_words(run, name)}" for name in run.variables.types]

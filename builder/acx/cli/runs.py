@@ -11,7 +11,7 @@ from acx.core.findings import Finding, JsonObject, RefusedError, has_errors, in_
 from acx.core.positions import locate
 from acx.core.runs.endings import explain
 from acx.core.runs.machine import Run
-from acx.core.runs.narration import grounds_for, narrate, question_in_words, step_budget
+from acx.core.runs.narration import final_status, grounds_for, narrate, question_in_words, step_budget
 from acx.files import read_file
 
 
@@ -102,7 +102,7 @@ def print_outcome(
         | {"grounds": grounds_for(run, each)}
         for each in run.questions.values()
     ]
-    status = "unfinished" if run.status == "running" else run.status
+    status = final_status(run)
     if as_json:
         result = {"ok": ok, "status": status, "reason": (run.end or {}).get("reason"), "steps": run.steps}
         result |= {

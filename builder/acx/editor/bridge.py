@@ -43,8 +43,24 @@ def _edit(data: bytes, kind: str, edit: str, at: str, **arguments: Any) -> JsonO
     }
 
 
+def _report(data: bytes, **about: Any) -> Checking[JsonObject]:
+    """The state machine is imported only for a record, since a first verdict waits for every import."""
+    if b'"acx-exchange.run/' not in data[:40]:
+        return (yield from report.report(data, **about))
+    from acx.editor.playback import play
+
+    return {"record": (yield from play(data))}
+
+
+def _rehearse(data: bytes, **script: Any) -> JsonObject:
+    from acx.editor.playback import rehearse
+
+    return rehearse(data, **script)
+
+
 _CALLS: dict[str, Callable[..., Any]] = {
-    "report": report.report,
+    "report": _report,
+    "rehearse": _rehearse,
     "derive": report.derive,
     "read_pin": report.read_pin,
     "cartridge_file": report.cartridge_file,

@@ -10,6 +10,7 @@ from acx.core.documents.select import text
 from acx.core.examination import Profile
 from acx.core.findings import Finding, JsonObject, JsonPath, RefusedError
 from acx.core.invisible import reveal
+from acx.core.kinds import WORKFLOW
 from acx.core.positions import Positions, locate, tokens
 from acx.core.strict_json import decode_text, read_object
 from acx.editor.draft import Draft
@@ -68,6 +69,7 @@ def _view_whole(data: bytes, kind: str, profile: Profile, parent: str | None) ->
     changes, more = show_changes(diff(_outline_of(parent), outline(document)) if parent else [])
     return draft, {
         "kind": draft.kind,
+        "canRehearse": draft.kind == WORKFLOW.name,
         "name": reveal((text(document, "name") or text(document, "id") or "")[:120]),
         "digest": document_digest(document),
         "findings": findings,

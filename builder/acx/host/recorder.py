@@ -9,8 +9,8 @@ from acx.chains import ChainWriter
 from acx.core.documents.select import number
 from acx.core.findings import JsonObject
 from acx.core.keys import SigningKey
-from acx.core.runs.machine import Run
-from acx.core.runs.record import Result, Watcher, results_in
+from acx.core.runs.machine import Run, Watcher
+from acx.core.runs.record import Result, results_in
 from acx.core.strict_json import read_json
 from acx.host.redaction import Redactor
 
@@ -60,11 +60,11 @@ class Recorder:
             # The system's clock can be set back.
             event["at"] = max(milliseconds(), self.run.now or 0)
             body: JsonObject = {"workflow": self.run.workflow} if event["type"] == "start" else {}
-            body |= {"event": event, "decisions": self.run.apply(event)}
             try:
-                self._writer.append(body, self._key, sync=event.get("kind") not in {"context", "model"})
+                body |= {"event": event, "decisions": self.run.apply(event)}
+                self._writer.append(body, self._key, sync=event.get("kind") != "model")
             except BaseException as error:
-                # The machine is now ahead of the record, so nothing may follow.
+                # The machine may now be ahead of the record, so nothing may follow.
                 self._failure = error
                 raise
             self._remember(body)

@@ -6,6 +6,7 @@ followed once. That takes linear time on a flow of nested blocks. A budget bound
 """
 
 from collections.abc import Iterator
+from hashlib import blake2s
 
 from acx.core.findings import Finding, JsonObject, JsonPath, Rule, quote
 from acx.core.runs.flow import Flow, Joins
@@ -16,8 +17,7 @@ DEADLOCK = Rule(
 IGNORED_CONDITION = Rule("condition-ignored", "Remove it, or make the gateway inclusive.", "warning")
 
 _EFFORT_PER_PART = 25
-# Copying and comparing tokens is this much cheaper than moving them.
-_BULK = 16
+_LEAST_EFFORT = 10_000
 
 Part = tuple[JsonPath, JsonObject]
 
@@ -36,58 +36,89 @@ def check_gateways(nodes: dict[str, Part], edges: list[Part], start: str) -> Ite
             yield DEADLOCK(message, nodes[join][0])
 
 
+class _Tokens(Joins[None]):
+    """Where all tokens are. Each change can be taken back, so trying another choice copies nothing."""
+
+    def __init__(self, flow: Flow) -> None:
+        super().__init__(flow)
+        self.moving: list[str] = []
+        self.busy: dict[str, int] = {}
+        self.fingerprint = 0
+        """The same for the same places, however the tokens came there."""
+        self.changes: list[tuple[str | int, int]] = []
+
+    def follow(self, edges: list[int]) -> None:
+        for edge in edges:
+            name = self.flow.edges[edge]["to"]
+            if self.arrive(edge, None):
+                self.change(name, 1)
+        # Without waiting for other branches, whose choices would multiply with this one's.
+        if edges and self.is_free(name, self.busy):
+            self.release(name)
+
+    def release(self, join: str) -> None:
+        self.take(join)
+        self.change(join, 1)
+
+    def change(self, place: str | int, by: int) -> None:
+        self.changes.append((place, by))
+        self._make(place, by)
+
+    def rewind(self, count: int) -> None:
+        while len(self.changes) > count:
+            place, by = self.changes.pop()
+            self._make(place, -by)
+
+    def _hold(self, edge: int, token: None) -> None:
+        self.change(edge, 1)
+
+    def _drop(self, edge: int) -> None:
+        self.change(edge, -1)
+
+    def _make(self, place: str | int, by: int) -> None:
+        """A place is a node, for a token that moves, or else the edge on which one waits."""
+        self.flow.effort += 1
+        self.fingerprint += by * int.from_bytes(blake2s(repr(place).encode(), digest_size=12).digest())
+        if isinstance(place, int):
+            if by > 0:
+                super()._hold(place, None)
+            else:
+                super()._drop(place)
+        elif by > 0:
+            self.moving.append(place)
+            self.busy[place] = self.busy.get(place, 0) + 1
+        elif (others := self.busy.pop(self.moving.pop()) - 1) > 0:
+            self.busy[place] = others
+
+
 def find_deadlocks(flow: Flow) -> dict[str, str]:
     """Each join at which a run can be stranded, with a node that it then waits for."""
     found: dict[str, str] = {}
-    seen: set[object] = set()
-    budget = _EFFORT_PER_PART * (len(flow.nodes) + len(flow.edges)) + 10_000
-    # Each entry is a choice to try: the other tokens, and the edges that it takes.
-    choices: list[tuple[list[str], Joins[None], list[int]]] = [([flow.start], Joins(flow), [])]
-    while choices and flow.effort < budget:
-        moving, joins, edges = choices.pop()
-        moving, joins = [*moving], Joins(flow, joins.held)
-        flow.effort += _bulk(moving, joins)
-        while flow.effort < budget:
-            flow.effort += 1 + len(edges)
-            moving += [flow.edges[edge]["to"] for edge in edges if joins.arrive(edge, None)]
-            if not moving and not _release(flow, moving, joins):
-                if joins.held and (join := joins.first()) not in found:
-                    found[join] = flow.edges[joins.empty_edges(join)[0]]["from"]
-                break
-            name = moving[-1]
-            if flow.nodes[name].get("event") == "stop" or _is_seen(flow, moving, joins, seen):
-                break
-            edges, *others = _ways_out(flow, moving.pop())
-            if others:
-                choices += [(moving, joins, each) for each in (*others, edges)]
-                break
+    tokens, seen = _Tokens(flow), set()
+    tokens.change(flow.start, 1)
+    budget = _EFFORT_PER_PART * (len(flow.nodes) + len(flow.edges)) + _LEAST_EFFORT
+    # Each is a way to try: how many changes led to its node, and the edges that it takes.
+    ways: list[tuple[int, list[int]]] = [(1, [])]
+    while ways and flow.effort < budget:
+        count, edges = ways.pop()
+        tokens.rewind(count)
+        tokens.follow(edges)
+        if tokens.held and not tokens.moving:
+            flow.effort += len(tokens.held)
+            if join := tokens.next_free(()):
+                tokens.release(join)
+            elif (join := tokens.first()) not in found:
+                found[join] = flow.edges[next(tokens.empty_edges(join))]["from"]
+        if tokens.moving and tokens.fingerprint not in seen:
+            seen.add(tokens.fingerprint)
+            tokens.change(name := tokens.moving[-1], -1)
+            if flow.nodes[name].get("event") != "stop":
+                ways += [(len(tokens.changes), each) for each in _ways_out(flow, name)]
     return found
 
 
-def _release(flow: Flow, moving: list[str], joins: Joins[None]) -> bool:
-    flow.effort += len(joins.held)
-    if released := joins.release():
-        moving.append(released[0])
-    return bool(released)
-
-
-def _is_seen(flow: Flow, moving: list[str], joins: Joins[None], seen: set[object]) -> bool:
-    """Two ways can come to the same state only where edges meet."""
-    if len(flow.incoming[moving[-1]]) + (moving[-1] == flow.start) < 2:
-        return False
-    flow.effort += _bulk(moving, joins)
-    state = tuple(moving), frozenset().union(*(each.items() for each in joins.held.values()))
-    size = len(seen)
-    seen.add(state)
-    return len(seen) == size
-
-
-def _bulk(moving: list[str], joins: Joins[None]) -> int:
-    return len(joins.held) + (len(moving) + sum(map(len, joins.held.values()))) // _BULK
-
-
 def _ways_out(flow: Flow, name: str) -> list[list[int]]:
-    """Of an inclusive gateway's subsets, each condition alone and all together are tried."""
+    """Of an inclusive gateway's choices, only the largest and the smallest are tried."""
     edges, kind = flow.outgoing[name], flow.gateway(name)
     if len(edges) < 2 or kind == "parallel":
         return [edges]

@@ -1,6 +1,7 @@
 """Where tokens go and where they wait. A run and the deadlock lint both move them by these rules."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections import deque
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from heapq import heappop, heappush
 from typing import Generic, TypeVar
@@ -42,17 +43,19 @@ class Flow:
                 return [index]
         return [index for index in edges if "when" not in self.edges[index]][:1]
 
-    def can_reach(self, tokens: Collection[str], join: str, edges: Iterable[int]) -> bool:
+    def can_reach(self, has_token: Callable[[str], bool], join: str, edges: Iterable[int]) -> bool:
         """Whether a token inside the join's branches can come along one of its incoming `edges`."""
-        region, seen, pending = self._region(join), set(), list(edges)
-        for index in pending:
-            self.effort += 1
-            source = self.edges[index]["from"]
-            if source in region and source not in seen:
-                if source in tokens:
-                    return True
-                seen.add(source)
-                pending += self.incoming[source]
+        region, seen = self._region(join), set()
+        for edge in edges:
+            pending = [edge]
+            while pending:
+                self.effort += 1
+                source = self.edges[pending.pop()]["from"]
+                if source in region and source not in seen:
+                    if has_token(source):
+                        return True
+                    seen.add(source)
+                    pending += self.incoming[source]
         return False
 
     def _region(self, join: str) -> set[str]:
@@ -95,37 +98,51 @@ class Flow:
 class Joins(Generic[T]):
     """The tokens that wait at parallel and inclusive joins, by join and by incoming edge."""
 
-    def __init__(self, flow: Flow, held: Mapping[str, Mapping[int, tuple[T, ...]]] | None = None) -> None:
-        self._flow = flow
-        self.held = {name: dict(edges) for name, edges in (held or {}).items()}
+    def __init__(self, flow: Flow) -> None:
+        self.flow = flow
+        self.held: dict[str, dict[int, deque[T]]] = {}
 
     def arrive(self, edge: int, token: T) -> list[T]:
         """The tokens that go on into the edge's target. There are none while it waits."""
-        name = self._flow.edges[edge]["to"]
-        if not self._flow.is_join(name):
+        name = self.flow.edges[edge]["to"]
+        if not self.flow.is_join(name):
             return [token]
-        held = self.held.setdefault(name, {})
-        held[edge] = (*held.get(edge, ()), token)
-        return self._take(name) if len(held) == len(self._flow.incoming[name]) else []
+        self._hold(edge, token)
+        return self.take(name) if len(self.held[name]) == len(self.flow.incoming[name]) else []
 
-    def release(self, busy: Iterable[str] = ()) -> tuple[str, list[T]] | None:
-        """An inclusive join that has nothing more to wait for, given the nodes that hold other tokens."""
-        if inclusive := [name for name in self.held if self._flow.gateway(name) == "inclusive"]:
-            tokens = {*busy, *self.held}
-            for name in inclusive:
-                if len(tokens) == 1 or not self._flow.can_reach(tokens, name, self.empty_edges(name)):
-                    return name, self._take(name)
-        return None
+    def is_free(self, name: str, busy: Collection[str]) -> bool:
+        """Whether an inclusive join has nothing more to wait for. `busy` nodes hold the other tokens."""
+        if name not in self.held or self.flow.gateway(name) != "inclusive":
+            return False
+        if not busy and len(self.held) == 1:
+            return True
+        return not self.flow.can_reach(lambda at: at in busy or at in self.held, name, self.empty_edges(name))
 
-    def empty_edges(self, name: str) -> list[int]:
-        return [edge for edge in self._flow.incoming[name] if edge not in self.held[name]]
+    def next_free(self, busy: Collection[str]) -> str | None:
+        return next((name for name in self.held if self.is_free(name, busy)), None)
+
+    def take(self, name: str) -> list[T]:
+        """One token from each edge that has any."""
+        return [self._drop(edge) for edge in list(self.held[name])]
+
+    def empty_edges(self, name: str) -> Iterator[int]:
+        for edge in self.flow.incoming[name]:
+            self.flow.effort += 1
+            if edge not in self.held[name]:
+                yield edge
 
     def first(self) -> str:
         """The waiting join that comes earliest in the flow."""
-        return max(self.held, key=self._flow.rank.__getitem__)
+        return max(self.held, key=self.flow.rank.__getitem__)
 
-    def _take(self, name: str) -> list[T]:
-        held = self.held.pop(name)
-        if rest := {edge: tokens[1:] for edge, tokens in held.items() if tokens[1:]}:
-            self.held[name] = rest
-        return [tokens[0] for tokens in held.values()]
+    def _hold(self, edge: int, token: T) -> None:
+        self.held.setdefault(self.flow.edges[edge]["to"], {}).setdefault(edge, deque()).append(token)
+
+    def _drop(self, edge: int) -> T:
+        held = self.held[name := self.flow.edges[edge]["to"]]
+        token = held[edge].popleft()
+        if not held[edge]:
+            del held[edge]
+        if not held:
+            del self.held[name]
+        return token

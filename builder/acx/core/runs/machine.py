@@ -9,7 +9,7 @@ It does nothing itself, and reads no clock: the same events always give the same
 """
 
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from itertools import chain
 
@@ -202,9 +202,10 @@ class Run:
         while True:
             while self._arriving:
                 self._fire(*self._arriving.popleft())
-            if not (released := self.joins.release(each.node for each in self._activations())):
+            may_free = any(self.flow.gateway(name) == "inclusive" for name in self.joins.held)
+            if not (may_free and (join := self.joins.next_free({each.node for each in self._activations()}))):
                 break
-            self._fire(released[0], merged(released[1]))
+            self._fire(join, merged(self.joins.take(join)))
         self._dispatch()
         if not (self.tasks or self.questions or self.sleepers):
             if self.joins.held:
@@ -324,3 +325,7 @@ class Run:
 
     def _note(self, kind: str, about: Activation, **details: object) -> None:
         self._decisions.append({"type": kind, "activation": about.id, "node": about.node, **details})
+
+
+Watcher = Callable[[Run, JsonObject], None]
+"""Called with a run after each event, and with `{"event": ..., "decisions": [...]}`."""

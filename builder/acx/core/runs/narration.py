@@ -39,13 +39,14 @@ def step_budget(run: Run) -> str:
     return f"{run.steps:,} of {run.setup.max_steps:,}" if is_bounded else f"{run.steps:,}"
 
 
-def variable_lines(run: Run) -> list[str]:
-    values = run.variables.values
-    shown = {name: as_text(values[name]) if name in values else "not set" for name in run.variables.types}
-    return [
-        f"{name}: {text[:_VALUE_CHARACTERS]}{'...' * (len(text) > _VALUE_CHARACTERS)}"
-        for name, text in shown.items()
-    ]
+def final_status(run: Run) -> str:
+    """For a run that nobody is driving."""
+    return "unfinished" if run.status == "running" else run.status
+
+
+def value_in_words(run: Run, name: str) -> str:
+    text = as_text(run.variables.values[name]) if name in run.variables.values else "not set"
+    return text if len(text) <= _VALUE_CHARACTERS else f"{text[:_VALUE_CHARACTERS]}..."
 
 
 def narrate(run: Run, body: JsonObject) -> Iterator[str]:

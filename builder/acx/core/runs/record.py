@@ -5,7 +5,7 @@ keep one and lose the other.
 """
 
 import json
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from acx.core.chain import Chain, ChainFormat, Entry, read_chain
@@ -13,15 +13,12 @@ from acx.core.documents.workflow import FORMAT
 from acx.core.findings import Finding, JsonObject, RefusedError, Rule, has_errors, quote
 from acx.core.keys import Checking
 from acx.core.runs.conditions import same
-from acx.core.runs.machine import Run
+from acx.core.runs.machine import Run, Watcher
 
 RUN_RECORD = ChainFormat("acx-exchange.run/1", "run-entry")
 
 DIVERGES = Rule("record-diverges", "Do not rely on this record: no run of its workflow wrote it.")
 UNFINISHED = Rule("record-unfinished", "If the run is yours, continue it with `acx workflow run --resume`.")
-
-Watcher = Callable[[Run, JsonObject], None]
-"""Called with the run and an entry's body, once the entry is applied."""
 
 
 class Result(NamedTuple):

@@ -3,7 +3,8 @@
 from collections.abc import Collection
 
 from acx.core.findings import JsonObject, RefusedError, Rule, quote
-from acx.core.runs.machine import Activation, Run
+from acx.core.runs.machine import Activation, Run, Watcher
+from acx.core.runs.narration import question_in_words
 from acx.core.runs.tasks import OUTCOMES, checks_of, compensations
 from acx.core.strict_json import read_object
 
@@ -15,10 +16,11 @@ _ERRORS = {"retry": "retryable", "fail": "fatal", "compensate": "compensation"}
 
 
 class Rehearsal:
-    def __init__(self, workflow: JsonObject, inputs: JsonObject, without: Collection[str] = ()) -> None:
+    def __init__(
+        self, workflow: JsonObject, watch: Watcher, inputs: JsonObject, without: Collection[str] = ()
+    ) -> None:
         """All required context counts as available, but for that in `without`."""
-        self.run = Run(workflow)
-        self.entries: list[JsonObject] = []
+        self.run, self._watch = Run(workflow), watch
         context = [each["id"] for each in workflow.get("rac", ()) if each["id"] not in without]
         self._send({"type": "start", "inputs": inputs, "context": context})
 
@@ -27,9 +29,9 @@ class Rehearsal:
         """Questions and tasks, oldest first. There is one unless the run has ended."""
         return sorted([*self.run.questions.values(), *self.run.tasks.values()], key=lambda each: each.id)
 
-    @property
-    def first(self) -> Activation | None:
-        return next(iter(self.waiting), None)
+    def question(self, waiting: Activation) -> str:
+        is_task = waiting.id in self.run.tasks
+        return f"How does {waiting.node} end?" if is_task else question_in_words(self.run, waiting)
 
     def choices(self, waiting: Activation) -> list[str]:
         """The first is the one that goes on."""
@@ -61,7 +63,7 @@ class Rehearsal:
             self._apply({"type": "clock", "at": due})
 
     def _apply(self, event: JsonObject) -> None:
-        self.entries.append({"event": event, "decisions": self.run.apply(event)})
+        self._watch(self.run, {"event": event, "decisions": self.run.apply(event)})
 
 
 def _fulfilling(task: JsonObject, given: JsonObject) -> JsonObject:

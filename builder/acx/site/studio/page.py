@@ -11,6 +11,8 @@ from acx.site.series import Series
 from acx.site.staging import SiteFile
 from acx.site.studio.bundle import Bundle
 
+_LOADED_ON_USE = "player.js"
+
 
 def write_studio(
     renderer: Renderer, bundle: Bundle, every_series: Iterable[Series], *, standalone: bool = False
@@ -28,6 +30,7 @@ def write_studio(
         if path.startswith(f"{bundle.folder}starters/")
     ]
     modules = sorted(path for path in bundle.files if path.startswith(bundle.folder) and path.endswith(".js"))
+    modules.remove(f"{bundle.folder}modules/{_LOADED_ON_USE}")
     return [
         renderer.write_page(
             urls.STUDIO,
