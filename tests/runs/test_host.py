@@ -178,6 +178,7 @@ def test_a_pinned_cartridge_s_script_runs_only_once_approved(acx):
     assert resume(acx, "--approve", "a", "--cartridges", ".").code == 0
     assert Path("proof").read_text() == "risen\n"
     assert [each["name"] for each in requests()[0]["skills"]] == ["knead"]
+    assert list(texts()) == ["knead/scripts/prove.sh"]
 
 
 def test_only_a_verified_workflow_or_an_avowed_draft_runs(acx):
@@ -238,9 +239,9 @@ def test_context_comes_from_the_operator_or_from_the_workspace(acx):
         {"id": "known"},
         {"id": "spare", "required": False},
     )
-    assert start(acx, document).codes == ["run-context-absent", "run-context-missing"]
+    assert start(acx, document).codes == ["run-context-absent", "run-context-missing", "run-context-not-text"]
     result = start(acx, document, "--context", "given=.private", "--context", "known")
-    assert (result.code, result.codes) == (0, ["run-context-absent"])
+    assert (result.code, result.codes) == (0, ["run-context-absent", "run-context-not-text"])
     given = {
         "found:docs/deep/a b.md": "Knead.",
         "found:docs/image.md": None,
@@ -248,7 +249,7 @@ def test_context_comes_from_the_operator_or_from_the_workspace(acx):
     }
     assert texts() == given | {"known": None}
     assert "Salt." not in RECORD.read_text("utf-8")
-    assert digest_of(b"Salt.") in events("context")[0]["details"]["digests"].values()
+    assert digest_of(b"Salt.") in events("report")[0]["given"].values()
 
 
 @pytest.mark.parametrize("hint", [".env", "*env", "../outside.txt", "link.txt", "ABSOLUTE", "", "a**", "\0"])
@@ -258,6 +259,12 @@ def test_a_workflow_cannot_name_hidden_files_or_ones_outside(acx, tmp_path, monk
     Path("link.txt").symlink_to(outside)
     check = {"type": "file-glob", "hint": hint.replace("ABSOLUTE", str(outside))}
     assert start(acx, needing({"id": "wiki", "check": check})).codes == ["run-context-missing"]
+
+
+def test_context_of_too_many_files_is_refused_rather_than_cut(acx):
+    for number in range(1_001):
+        write(Path(f"wiki/{number}"), "")
+    assert start(acx, needing({"id": "wiki"}), "--context", "wiki=wiki").codes == ["limit-exceeded"]
 
 
 def test_an_address_is_fetched_only_when_the_operator_says_so(acx):
@@ -297,6 +304,12 @@ def test_the_record_holds_no_credential(acx, monkeypatch):
         assert TOKEN[:12] not in text
         assert own not in text
     assert acx("workflow", "replay", RECORD).code == 0
+
+
+def test_the_working_folder_is_no_password(acx, monkeypatch):
+    monkeypatch.setenv("PWD", "/srv/Bakery2/x7Kq9")
+    start(acx, flow("a>end"), script={"a": [{"echo": "PWD"}]})
+    assert events("report")[0]["report"]["summary"] == "/srv/Bakery2/x7Kq9"
 
 
 def test_an_agent_s_words_cannot_drive_the_terminal(acx):

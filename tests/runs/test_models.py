@@ -66,6 +66,7 @@ def test_a_model_calls_allowed_tools_and_each_call_is_recorded(acx, monkeypatch)
     with endpoint(*script) as model:
         result = ask(acx, model, *tools, "--api-key-env", "MODEL_KEY", document=document)
     assert (result.code, result.codes) == (0, ["run-context-absent"])
+    assert "A loaf." in model.requests[2]["messages"][1]["content"]
     assert model.tools(0) == ["kitchen__weigh"]
     assert model.told(1) == ["240 g", 'Error: The tool "kitchen__light" is not allowed.']
     assert model.told(3)[::2] == ["Lit, with the key None.", "We bake at dawn."]
@@ -119,7 +120,7 @@ def test_rate_limits_and_timeouts_are_retried_within_bounds(acx):
         (says("I baked it!"), 3, "no usable report"),
         (says({"outcome": "completed"}), 3, "needs the artifact loaf"),
         (says(REPORT | {"set": {"n": 1}}), 3, "No variable"),
-        (says(REPORT | {"citations": ["made up"]}), 3, "read no document"),
+        (says(REPORT | {"citations": ["made up"]}), 3, "what you read: []"),
     ],
 )
 def test_an_endpoint_s_failure_is_named(acx, answer, requests, words):
@@ -167,7 +168,7 @@ def test_context_is_read_requested_and_cited(acx):
 
 
 def test_tools_are_withdrawn_near_the_end_of_the_budget_which_then_ends_the_task(acx):
-    write(Path("wiki.md"), "Hot.")
+    write(Path("wiki.md"), "Hot. " * 1_000)
     with endpoint(calls(("request_context", "{}"), tokens=4_200)) as model:
         document = changed(READER, {"nodes/0/budget": {"maxTokens": 10**9}})
         result = ask(acx, model, "--context", "wiki=wiki.md", "--max-tokens", "10000", document=document)

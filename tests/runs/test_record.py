@@ -6,10 +6,11 @@ from pathlib import Path
 
 import pytest
 
-from acx import chains
+from acx import chains, ed25519
 from acx.chains import open_chain
 from acx.core.runs.record import RUN_RECORD
-from support.documents import KEY, OTHER_KEY, REMOVE, changed, signed
+from acx.editor.playback import play
+from support.documents import KEY, OTHER_KEY, REMOVE, changed, paths_in, signed
 from support.registries import write
 from support.runs import RECORD, arguments, called, chain_of, flow, lines_of, resume, start
 
@@ -81,6 +82,19 @@ def test_a_forgery_with_sound_hashes_is_found_by_its_decisions(acx):
         assert replay(acx).codes == ["record-diverges"], forgery
     RECORD.write_bytes(chain_of(true))
     assert replay(acx).code == 0
+
+
+def test_no_value_in_a_record_crashes_the_reader(acx):
+    write(
+        Path("policy.json"), {"schemaVersion": "acx.run-policy/1", "rules": [{"at": "after", "then": "ask"}]}
+    )
+    start(acx, CHOICE, "--policy", "policy.json", "--input", "p=true", "--retries", "1")
+    resume(acx, "--answer", "a=Good.")
+    true, verdicts = bodies(), set()
+    for path in (each for each in paths_in(true) if "/event/" in each):
+        for junk in (None, -1, 1e30, "", [[]], {"a": {}}):
+            verdicts.add("frames" in ed25519.run(play(chain_of(changed(true, {path: junk})))))
+    assert verdicts == {True, False}
 
 
 def test_a_consistent_forgery_is_found_by_its_signature(acx):

@@ -1,18 +1,23 @@
 """Choose the skills and the context that a task is given, within its budget."""
 
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from acx.core.canonical import digest_of
 from acx.core.cartridge.package import Package
-from acx.core.findings import JsonObject
+from acx.core.cartridge.skills import SKILL_FILE, Skill
+from acx.core.findings import JsonObject, RefusedError
 from acx.core.runs.record import Result
+from acx.core.strict_json import decode_text
 from acx.evidence.context import Candidate, select_context
 from acx.host.redaction import Redactor
 from acx.host.sources import Source
-from acx.host.workspace import is_shareable, texts_of
+from acx.host.workspace import CONTEXT_FILE_BYTES, is_shareable, texts_of
 
+OWN_KINDS = ("artifact", "skill-file")
+"""The documents that are not required context."""
 # In every document's title and in the query, since a task asked for all of them. Other words rank them.
 _WANTED = "context"
 
@@ -22,12 +27,6 @@ class Brief(NamedTuple):
     context: list[JsonObject]
     """A document that does not fit is listed without its `text`."""
     reserve: list[JsonObject]
-
-    @property
-    def digests(self) -> JsonObject:
-        """For the record, which holds the artifacts already."""
-        given = [*self.skills, *(each for each in self.context if each["kind"] != "artifact")]
-        return {each["name"]: digest_of(each["text"].encode()) for each in given if "text" in each}
 
 
 class Briefing:
@@ -40,14 +39,22 @@ class Briefing:
     ) -> None:
         self._items = {item["id"]: item for item in workflow.get("rac", ())}
         self._team, self._sources, self._redactor = team, sources, redactor
-        self._skills: dict[str, list[JsonObject]] = {}
+        skills = {(alias, skill.name): skill for alias, package in team.items() for skill in package.skills}
+        self._skills = {
+            name: {"name": each.name, "description": _about(each), "text": each.body}
+            for name, each in skills.items()
+        }
+        self._files = {name: list(_files_of(each)) for name, each in skills.items()}
+        self._chosen: dict[str, list[str]] = {}
 
     def brief(self, task: JsonObject, artifacts: Mapping[tuple[str, str], Result], budget: int) -> Brief:
         """`budget` is in bytes. Raises `RefusedError` if the skills that the task names exceed it."""
-        if task["id"] not in self._skills:
-            self._skills[task["id"]] = self._choose_skills(task, budget)
-        skills = self._skills[task["id"]]
-        documents = [*self._required_context(task), *self._earlier_work(artifacts)]
+        if task["id"] not in self._chosen:
+            self._chosen[task["id"]] = self._choose_skills(task, budget)
+        names = [(task["agent"], name) for name in self._chosen[task["id"]]]
+        skills = [self._skills[name] for name in names]
+        documents = [file for name in names for file in self._files[name]]
+        documents += [*self._required_context(task), *self._earlier_work(artifacts)]
         room = budget - _size(skills)
         if _size(documents) <= room:
             return Brief(skills, documents, [])
@@ -57,19 +64,15 @@ class Briefing:
             skills, listed, [each for each in documents if "text" in each and each["name"] not in chosen]
         )
 
-    def _choose_skills(self, task: JsonObject, budget: int) -> list[JsonObject]:
-        package, named = self._team.get(task["agent"]), task.get("requires", {}).get("skills", ())
-        if package is None:
+    def _choose_skills(self, task: JsonObject, budget: int) -> list[str]:
+        if (package := self._team.get(task["agent"])) is None:
             return []
-        about = {skill.name: skill.standard["description"] for skill in package.skills}
+        named = task.get("requires", {}).get("skills", ())
         candidates = [
-            Candidate(
-                "skill", skill.name, skill.body, f"{skill.name} {about[skill.name]}", skill.name in named
-            )
-            for skill in package.skills
+            Candidate("skill", each.name, each.body, f"{each.name} {_about(each)}", each.name in named)
+            for each in package.skills
         ]
-        chosen = select_context(_topic(task), candidates, budget).selected
-        return [{"name": each.path, "description": about[each.path], "text": each.text} for each, _ in chosen]
+        return [each.path for each, _ in select_context(_topic(task), candidates, budget).selected]
 
     def _required_context(self, task: JsonObject) -> Iterator[JsonObject]:
         for name in task.get("requires", {}).get("rac", ()):
@@ -100,6 +103,12 @@ class Briefing:
         return {} if text is None else {"text": self._redactor.text(text)}
 
 
+def digests_of(request: JsonObject) -> JsonObject:
+    """What a task was given, for the record. It has the artifacts already, and a cartridge's digest."""
+    given = [*request["skills"], *(each for each in request["context"] if each["kind"] not in OWN_KINDS)]
+    return {each["name"]: digest_of(each["text"].encode()) for each in given if "text" in each}
+
+
 def choose_documents(query: str, documents: list[JsonObject], budget: int) -> list[JsonObject]:
     by_name = {each["name"]: each for each in documents if "text" in each}
     candidates = [
@@ -107,6 +116,19 @@ def choose_documents(query: str, documents: list[JsonObject], budget: int) -> li
         for name, each in by_name.items()
     ]
     return [by_name[each.path] for each, _ in select_context(query, candidates, budget).selected]
+
+
+def _about(skill: Skill) -> str:
+    return str(skill.standard["description"])
+
+
+def _files_of(skill: Skill) -> Iterator[JsonObject]:
+    """What its instructions refer to."""
+    about = {"id": skill.name, "kind": "skill-file", "description": f"Part of the skill {skill.name}."}
+    for path, file in skill.files.items():
+        if path != SKILL_FILE and len(file.data) <= CONTEXT_FILE_BYTES:
+            with suppress(RefusedError):
+                yield about | {"name": f"{skill.name}/{path}", "text": decode_text(file.data)}
 
 
 def _topic(task: JsonObject) -> str:

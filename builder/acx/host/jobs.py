@@ -32,6 +32,8 @@ class Job(NamedTuple):
     """Records what is about to happen, or has. Raises `TaskCancelledError` once the task is cancelled."""
     check: Callable[[JsonObject], list[str]]
     """What would make the run refuse a report."""
+    settable: dict[str, str]
+    """The type of each variable that no task's report fills."""
     tokens_spent: int
     """By earlier attempts."""
 

@@ -10,7 +10,7 @@ from acx.core.documents.select import listed, text
 from acx.core.findings import JsonObject, RefusedError, quote
 from acx.core.strict_json import read_object
 from acx.host import prompts
-from acx.host.briefing import choose_documents
+from acx.host.briefing import OWN_KINDS, choose_documents
 from acx.host.endpoint import Endpoint, Reply, estimate_tokens, object_in
 from acx.host.jobs import Job, TaskError
 from acx.host.recorder import check_recordable
@@ -45,10 +45,12 @@ class _Conversation:
     def __init__(self, agent: ModelAgent, job: Job) -> None:
         self._agent, self._job, self._task = agent, job, job.request["task"]
         self._deadline = time.monotonic() + job.seconds
-        self._messages = prompts.opening(job.request)
+        shown = prompts.shown_at_once(job.request["context"])
+        self._messages = prompts.opening(job.request, shown, job.settable)
         self._offers = agent.toolbox.for_task(self._task)
         self._documents = {each["name"]: each["text"] for each in job.request["context"] if "text" in each}
-        self._read: dict[str, None] = {}
+        self._read = dict.fromkeys(shown)
+        self._sources = {each["name"] for each in job.request["context"] if each["kind"] not in OWN_KINDS}
         self._spent, self._budget = job.tokens_spent, self._task["budget"]["maxTokens"]
         self._requests = 0
         self.has_acted = False
@@ -75,7 +77,8 @@ class _Conversation:
 
     def _tools(self) -> list[JsonObject]:
         """None near the end of the budget, so that the rest goes to the report."""
-        tools = [*prompts.CONTEXT_TOOLS] if self._documents or self._job.reserve else []
+        has_unread = self._job.reserve or self._documents.keys() - self._read.keys()
+        tools = [*prompts.CONTEXT_TOOLS] if has_unread else []
         for name, (_, tool) in self._offers.items():
             tools.append(prompts.function(name, tool.description or "", tool.input_schema))
         # A call costs this turn, and the one that answers it.
@@ -83,7 +86,7 @@ class _Conversation:
         return tools if expected < self._budget * _WITHDRAW_TOOLS_AT else []
 
     def _report_format(self) -> JsonObject:
-        return {"response_format": prompts.report_format(self._task, list(self._read))}
+        return {"response_format": prompts.report_format(self._task, list(self._read), self._job.settable)}
 
     def _ask(self, options: JsonObject) -> Reply:
         room = self._budget - self._spent - estimate_tokens([self._messages, options.get("tools")])
@@ -108,10 +111,10 @@ class _Conversation:
         except RefusedError as error:
             return {}, [error.findings[0].message]
         problems, cited = self._job.check(report), listed(report, "citations")
-        if self._read and not (cited and self._read.keys() >= set(cited)):
-            problems.append(f'"citations" must name what you relied on, out of: {", ".join(self._read)}.')
-        elif cited and not self._read:
-            problems.append('You read no document, so "citations" must be empty.')
+        owes_citations = bool(self._read.keys() & self._sources)
+        if set(cited) - self._read.keys() or (owes_citations and not cited):
+            names = json.dumps(list(self._read), ensure_ascii=False)
+            problems.append(f'"citations" must name what you relied on, out of what you read: {names}.')
         return report, problems
 
     def _answer_calls(self, reply: Reply) -> None:

@@ -4,7 +4,7 @@ import threading
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,7 +16,7 @@ from acx.core.runs.machine import Activation
 from acx.core.runs.record import Replay, Result
 from acx.core.runs.tasks import checks_of, lacking
 from acx.core.shapes import check_shape
-from acx.host.briefing import Briefing
+from acx.host.briefing import Briefing, digests_of
 from acx.host.checks import Checks
 from acx.host.jobs import Agent, Job, TaskCancelledError, TaskError
 from acx.host.recorder import Recorder, check_recordable
@@ -45,16 +45,30 @@ class Performer:
         task = self.record.run.flow.nodes[activation.node]
         if self.record.run.setup.reuses(activation.node):
             return self._reuse(activation.node)
-        report = _with_named_artifacts(self.agent(self._job(task, activation, cancel)))
+        job = self._job(task, activation, cancel)
+        given, report = digests_of(job.request), _with_named_artifacts(self.agent(job))
         if problems := _unrecordable(report):
             raise TaskError("fatal", f"The agent's report cannot be used. {' '.join(problems[:3])}")
         if report["outcome"] == "needs-input":
-            return {"report": report}
+            return {"report": report, "given": given}
         if "artifacts" in report:
             report = report | {
                 "artifacts": {name: _digested(each) for name, each in report["artifacts"].items()}
             }
-        return {"report": report, "checks": self.checks.run(task, self.ceilings.seconds, cancel)}
+        return {
+            "report": report,
+            "given": given,
+            "checks": self.checks.run(task, self.ceilings.seconds, cancel),
+        }
+
+    @cached_property
+    def _settable(self) -> dict[str, str]:
+        run = self.record.run
+        return {
+            name: kind
+            for name, kind in run.variables.types.items()
+            if kind != "object" or name not in run.flow.nodes
+        }
 
     def _reuse(self, node: str) -> JsonObject:
         results, done = self.recorded.get(node, []), self.record.finished[node]
@@ -72,8 +86,6 @@ class Performer:
             brief = self.briefing.brief(task, artifacts, budget["maxTokens"])
         except RefusedError as error:
             raise TaskError("fatal", f"Its skills exceed its budget. {error.findings[0].message}") from None
-        if digests := brief.digests:
-            note("context", {"digests": digests})
         about = {
             "budget": task.get("budget", {}) | budget,
             "step": activation.id,
@@ -86,7 +98,7 @@ class Performer:
         request: JsonObject = {"task": TASK_DEFAULTS | task | about, "variables": variables}
         request |= {"skills": brief.skills, "context": brief.context}
         check, spent = partial(self._objections, task), record.tokens[activation.id]
-        return Job(request, brief.reserve, self.ceilings.seconds, cancel, note, check, spent)
+        return Job(request, brief.reserve, self.ceilings.seconds, cancel, note, check, self._settable, spent)
 
     def _budget(self, task: JsonObject, package: Package | None) -> dict[str, int]:
         def lowest(name: str, ceiling: int, *budgets: object) -> int:

@@ -1,14 +1,15 @@
 """Find a workflow's required context (SPEC 14.4), from what the operator gives and from its own checks."""
 
 import os
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from pathlib import Path
 
-from acx.core.findings import LIMIT_EXCEEDED, Finding, JsonObject, RefusedError, Rule, quote
+from acx.core.findings import LIMIT_EXCEEDED, Finding, JsonObject, JsonPath, RefusedError, Rule, quote
 from acx.core.runs.setup import is_required
-from acx.host.workspace import CONTEXT_FILE_BYTES, matching, texts_of
+from acx.host.workspace import CONTEXT_FILE_BYTES, CONTEXT_FILES, matching, texts_of
 
 OPTIONAL_MISSING = Rule("run-context-absent", "Give it with --context ID=PATH, if you have it.", "warning")
+NOT_TEXT = Rule("run-context-not-text", "Text is read from UTF-8 files of up to 1 MiB.", "warning")
 
 Source = Callable[[], Mapping[str, str | None]]
 """Reads one item's documents, by name. It is called for each task, since tasks change files."""
@@ -20,16 +21,26 @@ def find_sources(
     workflow: JsonObject, given: Mapping[str, str], fetchers: Mapping[str, Fetcher]
 ) -> tuple[dict[str, Source], list[Finding]]:
     """`given` has a path for an id, or "" where the operator only confirms it. `fetchers` go by type."""
-    sources, warnings = {}, []
+    sources, findings = {}, list[Finding]()
     for index, item in enumerate(workflow.get("rac", ())):
         name = item["id"]
         if source := _given(given[name]) if name in given else _checked(item, fetchers):
             sources[name] = source
+            findings += _check_documents(name, source(), ("rac", index))
         elif not is_required(item):
-            warnings.append(
+            findings.append(
                 OPTIONAL_MISSING(f"The optional context {quote(name)} is absent.", ("rac", index))
             )
-    return sources, warnings
+    return sources, findings
+
+
+def _check_documents(name: str, texts: Mapping[str, str | None], at: JsonPath) -> Iterator[Finding]:
+    if len(texts) > CONTEXT_FILES:
+        message = f"The context {quote(name)} has more than {CONTEXT_FILES:,} files."
+        yield LIMIT_EXCEEDED(message, at, remedy=f"Give fewer with --context {name}=PATH.")
+    elif unread := [path for path, text in texts.items() if text is None]:
+        more = f", and {len(unread) - 1} more" * (len(unread) > 1)
+        yield NOT_TEXT(f"Agents get only the name of {quote(unread[0])}{more}.", at)
 
 
 def url_fetcher(allowed: Collection[str]) -> Fetcher:

@@ -30,6 +30,7 @@ def is_shareable(root: Path, name: str | Path) -> bool:
 
 
 def matching(root: Path, pattern: str) -> list[Path]:
+    """At most one file more than the limit."""
     parts = Path(pattern).parts
     # Each `**` multiplies the work.
     if not parts or ".." in parts or Path(pattern).is_absolute() or parts.count("**") > 2:
@@ -37,7 +38,7 @@ def matching(root: Path, pattern: str) -> list[Path]:
     with suppress(OSError, ValueError):
         found = root.glob(f"{pattern}/*" if parts[-1] == "**" else pattern)
         return sorted(
-            islice((each for each in found if is_shareable(root, each.relative_to(root))), CONTEXT_FILES)
+            islice((each for each in found if is_shareable(root, each.relative_to(root))), CONTEXT_FILES + 1)
         )
     return []
 
