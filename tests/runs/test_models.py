@@ -185,7 +185,7 @@ def test_a_key_goes_to_its_own_endpoint_alone(acx, monkeypatch):
         for name in ("OPENAI_BASE_URL", "http_proxy"):
             monkeypatch.setenv(name, elsewhere.url)
         monkeypatch.setenv("no_proxy", "")
-        monkeypatch.setenv("MINE", key := "plain-words-as-a-key")
+        monkeypatch.setenv("MINE", key := "k-9z")
         with endpoint(DONE, Raw(307, f"Bad key: {key}", f"{elsewhere.url}/chat/completions")) as model:
             assert ask(acx, model).code == 0
             RECORD.unlink()
@@ -234,6 +234,10 @@ def test_a_plan_is_repaired_with_lint_s_findings_and_written_unsigned(acx):
     ("answer", "codes"),
     [
         (proposes(ONE), ["participant-unstaffed", "plan-no-draft"]),
+        (
+            Raw(200, '{"choices": [{"message": {}, "finish_reason": "length"}]}'),
+            ["model-reply-cut-off", "plan-no-draft"],
+        ),
         (says(ONE), ["plan-bad-answer", "plan-no-draft"]),
         (Raw(404), ["plan-no-answer"]),
     ],

@@ -124,6 +124,7 @@ def test_a_record_cut_anywhere_is_never_complete(acx, key):
         assert (result.code, result.json.get("status", "unfinished")) == (1, "unfinished")
         assert "record-unfinished" in result.codes
     assert replay(acx, "--head", head).codes == ["chain-cut-off"]
+    assert replay(acx, "--head", "").code == 2
 
 
 def test_a_signed_run_is_resumed_with_its_key_alone(acx, key):

@@ -9,7 +9,7 @@ from pathlib import Path
 from acx.cartridge.staffing import staff
 from acx.cli.common import add_json, positive
 from acx.cli.models import add_model, api_key, connect
-from acx.cli.output import findings_json, print_fields, print_findings, print_json
+from acx.cli.output import findings_json, print_fields, print_findings, print_json, print_notice
 from acx.cli.run_setup import add_team, find_candidates, refuse_credentials
 from acx.cli.runs import plain, whole
 from acx.core.findings import Finding, JsonObject, RefusedError, has_errors, in_file
@@ -45,7 +45,12 @@ def run(options: argparse.Namespace) -> bool:
             return staff(workflow, candidates)[1] if options.cartridges else []
 
         planner = Planner(
-            endpoint, redactor, [each.package for each in candidates], check_staffing, options.repairs
+            endpoint,
+            redactor,
+            [each.package for each in candidates],
+            check_staffing,
+            options.repairs,
+            print_notice,
         )
         drafts: list[Draft] = []
         try:

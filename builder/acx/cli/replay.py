@@ -16,7 +16,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--signer", metavar="KEY", help="reject a record not signed by this keyid or key file"
     )
-    parser.add_argument("--head", metavar="DIGEST", help="reject a record that does not reach this entry")
+    parser.add_argument(
+        "--head", metavar="DIGEST", type=_digest, help="reject a record that does not reach this entry"
+    )
     add_json(parser)
 
 
@@ -42,6 +44,13 @@ def read_record(path: str, *, head: str | None = None, signer: str | None = None
         return ed25519.run(replay_chain(chain))
     except RefusedError as error:
         raise RefusedError(*in_file(path, error.findings)) from None
+
+
+def _digest(text: str) -> str:
+    """An empty variable in a script must not switch the check off."""
+    if not text.startswith("sha256:"):
+        raise argparse.ArgumentTypeError("expected sha256: and 64 hex digits")
+    return text
 
 
 def _keyid(signer: str | None) -> str | None:

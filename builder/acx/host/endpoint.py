@@ -12,12 +12,15 @@ from anyio.from_thread import BlockingPortal
 
 from acx.core.canonical import canonical, digest_of
 from acx.core.documents.select import number
-from acx.core.findings import JsonObject, RefusedError
+from acx.core.findings import JsonObject, RefusedError, Rule
 from acx.core.shapes import read_shaped
 from acx.core.strict_json import read_object
 from acx.evidence.context import tokens_in
 from acx.host.jobs import TaskError
+from acx.host.redaction import HIDDEN
 from acx.host.waiting import wait_for
+
+CUT_OFF = Rule("model-reply-cut-off", "Have it say less, or raise --reply-tokens.")
 
 # The SDK adds headers from OPENAI_* variables, which were set for another endpoint.
 _HEADERS = {"host", "accept", "accept-encoding", "connection", "content-type", "content-length", "user-agent"}
@@ -43,6 +46,15 @@ class Reply(NamedTuple):
     tokens: int
     prompt_digest: str
     retries: int
+    is_cut: bool
+
+    def as_object(self) -> JsonObject:
+        """Models put words, thoughts and code fences around their JSON. Raises `RefusedError`."""
+        if self.is_cut:
+            raise RefusedError(CUT_OFF("The reply was cut off at its limit of tokens."))
+        text = self.text.rpartition("</think>")[2] if self.text.lstrip().startswith("<think>") else self.text
+        start, end = text.find("{"), text.rfind("}")
+        return read_object((text[start : end + 1] if 0 <= start < end else text).encode())
 
 
 class Endpoint(NamedTuple):
@@ -68,20 +80,25 @@ class Endpoint(NamedTuple):
             raise TaskError("retryable", f"The endpoint cannot be reached: {error.__cause__}") from None
         except openai.APIStatusError as error:
             is_passing = error.status_code in _PASSING_STATUSES or error.status_code >= 500
-            message = f"The endpoint answered with status {error.status_code}: {error.response.text}"
+            # Servers quote a key that they refuse, and a short one is not recognised later.
+            said = (
+                error.response.text.replace(key, HIDDEN) if (key := self.address.key) else error.response.text
+            )
+            message = f"The endpoint answered with status {error.status_code}: {said}"
             raise TaskError("retryable" if is_passing else "fatal", message) from None
         except RefusedError as error:
             raise TaskError(
                 "fatal", f"The endpoint's answer is no chat completion. {error.findings[0].message}"
             ) from None
-        said = answer["choices"][0]["message"]
+        written = answer["choices"][0]["message"]
         counted = max(int(number(answer.get("usage"), "total_tokens") or 0), 0)
         return Reply(
-            text=said.get("content") or "",
-            calls=said.get("tool_calls") or [],
-            tokens=counted or estimate_tokens([request, said]),
+            text=written.get("content") or "",
+            calls=written.get("tool_calls") or [],
+            tokens=counted or estimate_tokens([request, written]),
             prompt_digest=digest_of(canonical(request["messages"])),
             retries=response.retries_taken,
+            is_cut=answer["choices"][0].get("finish_reason") == "length",
         )
 
 
@@ -108,10 +125,3 @@ def open_endpoint(address: Address, portal: BlockingPortal) -> Iterator[Endpoint
 
 def estimate_tokens(value: object) -> int:
     return tokens_in(len(json.dumps(value, ensure_ascii=False).encode()))
-
-
-def object_in(text: str) -> JsonObject:
-    """Models put words, thoughts and code fences around their JSON. Raises `RefusedError`."""
-    text = text.rpartition("</think>")[2] if text.lstrip().startswith("<think>") else text
-    start, end = text.find("{"), text.rfind("}")
-    return read_object((text[start : end + 1] if 0 <= start < end else text).encode())

@@ -11,7 +11,7 @@ from acx.core.findings import JsonObject, RefusedError, quote
 from acx.core.strict_json import read_object
 from acx.host import prompts
 from acx.host.briefing import OWN_KINDS, choose_documents
-from acx.host.endpoint import Endpoint, Reply, estimate_tokens, object_in
+from acx.host.endpoint import Endpoint, Reply, estimate_tokens
 from acx.host.jobs import Job, TaskError
 from acx.host.recorder import check_recordable
 from acx.host.redaction import Redactor
@@ -63,7 +63,7 @@ class _Conversation:
             if reply.calls and tools:
                 self._answer_calls(reply)
                 continue
-            report, problems = self._report_in(reply.text)
+            report, problems = self._report_in(reply)
             if not problems:
                 return report
             if (repairs := repairs + 1) > _REPAIRS:
@@ -105,9 +105,9 @@ class _Conversation:
         self._job.note("model", details | {"retries": reply.retries, "text": self._excerpt(reply.text)})
         return reply
 
-    def _report_in(self, said: str) -> tuple[JsonObject, list[str]]:
+    def _report_in(self, reply: Reply) -> tuple[JsonObject, list[str]]:
         try:
-            report = object_in(said)
+            report = reply.as_object()
         except RefusedError as error:
             return {}, [error.findings[0].message]
         problems, cited = self._job.check(report), listed(report, "citations")

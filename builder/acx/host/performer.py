@@ -113,9 +113,13 @@ class Performer:
 
     def _note(self, activation: Activation, cancel: threading.Event, kind: str, details: JsonObject) -> None:
         with self.record.turn:
+            if activation.id in self.record.run.tasks:
+                self.record.send(
+                    {"type": "note", "activation": activation.id, "kind": kind, "details": details}
+                )
+            # The note itself can show that the run's time is up.
             if cancel.is_set() or activation.id not in self.record.run.tasks:
                 raise TaskCancelledError
-            self.record.send({"type": "note", "activation": activation.id, "kind": kind, "details": details})
 
     def _objections(self, task: JsonObject, report: JsonObject) -> list[str]:
         if (problems := _unrecordable(report)) or report["outcome"] == "needs-input":

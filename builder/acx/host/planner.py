@@ -12,7 +12,7 @@ from acx.core.documents.select import text
 from acx.core.documents.workflow import FORMAT
 from acx.core.findings import Finding, JsonObject, RefusedError, Rule, has_errors
 from acx.core.runs.tasks import check_extension
-from acx.host.endpoint import Endpoint, object_in
+from acx.host.endpoint import Endpoint, Reply
 from acx.host.jobs import TaskError
 from acx.host.recorder import check_recordable
 from acx.host.redaction import Redactor
@@ -51,6 +51,7 @@ class Planner(NamedTuple):
     team: Sequence[Package]
     check_staffing: Callable[[JsonObject], list[Finding]]
     repairs: int
+    tell: Callable[[str], None]
 
     def plan(self, goal: str, earlier: Sequence[Draft]) -> Draft:
         """Raises `RefusedError` if the last repair still leaves an error."""
@@ -58,9 +59,12 @@ class Planner(NamedTuple):
         about: JsonObject = {"version": 1, "goal": goal, "model": self.endpoint.address.model}
         best = None
         for repairs in range(self.repairs + 1):
-            said, prompt_digest = self._ask(messages)
-            about.setdefault("promptDigest", prompt_digest)
-            workflow, findings = self._judge(said, about | {"repairs": repairs})
+            self.tell(
+                f"draft {len(earlier) + 1}: " + (f"repair {repairs}" if repairs else "asking the model")
+            )
+            reply = self._ask(messages)
+            about.setdefault("promptDigest", reply.prompt_digest)
+            workflow, findings = self._judge(reply, about | {"repairs": repairs})
             if not has_errors(findings):
                 best = Draft(workflow, findings, repairs)
             if not findings:
@@ -68,7 +72,10 @@ class Planner(NamedTuple):
             faults = (f"- {each.pointer} {each.message} {each.remedy}" for each in findings[:_FINDINGS_SHOWN])
             correction = "\n".join(["Fix these, and answer with the whole object again:", *faults])
             # Only the last attempt is kept, so that the prompt does not outgrow a small model.
-            messages[2:] = [{"role": "assistant", "content": said}, {"role": "user", "content": correction}]
+            messages[2:] = [
+                {"role": "assistant", "content": reply.text},
+                {"role": "user", "content": correction},
+            ]
         if best:
             return best
         raise RefusedError(NO_DRAFT("The model's last draft still has errors."), *findings[:_FINDINGS_SHOWN])
@@ -83,22 +90,21 @@ class Planner(NamedTuple):
         system = _RULES + json.dumps({"rationale": "A second agent checks the first.", "workflow": shown})
         return [{"role": "system", "content": system}, {"role": "user", "content": "\n".join(lines)}]
 
-    def _ask(self, messages: list[JsonObject]) -> tuple[str, str]:
+    def _ask(self, messages: list[JsonObject]) -> Reply:
         address, request = (
             self.endpoint.address,
             {"messages": messages, "response_format": {"type": "json_object"}},
         )
         try:
-            reply = self.endpoint.complete(
+            return self.endpoint.complete(
                 request, address.reply_tokens, time.monotonic() + 4 * address.seconds
             )
         except TaskError as error:
             raise RefusedError(NO_ANSWER(self.redactor.excerpt(error.message, 1_000))) from None
-        return reply.text, reply.prompt_digest
 
-    def _judge(self, said: str, about: JsonObject) -> tuple[JsonObject, list[Finding]]:
+    def _judge(self, reply: Reply, about: JsonObject) -> tuple[JsonObject, list[Finding]]:
         try:
-            check_recordable(answer := self.redactor.value(object_in(said)))
+            check_recordable(answer := self.redactor.value(reply.as_object()))
         except RefusedError as error:
             return {}, [each._replace(line=None, column=None) for each in error.findings]
         if not (text(answer, "rationale") and isinstance(answer.get("workflow"), dict)):

@@ -115,15 +115,13 @@ class Run:
             raise RefusedError(BAD_EVENT(f"A run that {state} takes no {quote(kind)} event."))
         if event["at"] < (self.now or 0):
             raise RefusedError(BAD_EVENT("The event is dated before the one that it follows."))
-        if "activation" in event and event["activation"] not in (
-            self.questions if kind == "answer" else self.tasks
-        ):
+        waiting = self.questions if kind == "answer" else self.tasks
+        if "activation" in event and event["activation"] not in waiting:
             raise RefusedError(BAD_EVENT(f"Step {event['activation']} waits for no {quote(kind)} event."))
         if kind == "start":
             self.setup = read_setup(self.workflow, event, self.variables)
-        elif (kind == "report" and (findings := check_shape("run-report", event["report"]))) or (
-            findings := list(self.variables.check(event.get("set", {})))
-        ):
+        findings = check_shape("run-report", event["report"]) if kind == "report" else []
+        if findings := findings or list(self.variables.check(event.get("set", {}))):
             raise RefusedError(*findings)
 
     def _on_start(self, event: JsonObject) -> None:
@@ -195,10 +193,8 @@ class Run:
         """Move every token as far as it can go."""
         if self.setup.max_duration and self.elapsed >= self.setup.max_duration:
             raise EndedError(endings.MAX_DURATION, "", self.setup.max_duration)
-        for due in sorted(
-            (each for each in self.sleepers.values() if each.until <= now), key=lambda each: each.until
-        ):
-            self._continue(self.sleepers.pop(due.id))
+        for _, due in sorted((each.until, each.id) for each in self.sleepers.values() if each.until <= now):
+            self._continue(self.sleepers.pop(due))
         while True:
             while self._arriving:
                 self._fire(*self._arriving.popleft())
