@@ -194,8 +194,8 @@ def test_only_a_verified_workflow_or_an_avowed_draft_runs(acx):
 
 def test_a_policy_is_recorded_and_outlasts_a_resume(acx):
     rule = {"at": "before", "when": when("task.id", "b"), "then": "deny", "reason": "Not on Fridays."}
-    write(Path("policy.json"), {"schemaVersion": "acx.run-policy/1", "rules": [rule]})
-    write(Path("lax.json"), {"schemaVersion": "acx.run-policy/1", "rules": []})
+    write(Path("policy.json"), {"schemaVersion": "acx-exchange.run-policy/1", "rules": [rule]})
+    write(Path("lax.json"), {"schemaVersion": "acx-exchange.run-policy/1", "rules": []})
     start(acx, flow("a>b>end", {"a": ALWAYS}), "--policy", "policy.json")
     assert resume(acx, "--approve", "a", "--policy", "lax.json").codes == ["run-changed"]
     assert resume(acx, "--approve", "a").json["issues"] == ['The policy denies "b": Not on Fridays.']

@@ -10,7 +10,7 @@ EXTERNAL = {"sideEffects": "external"}
 
 
 def policy(*rules):
-    return {"schemaVersion": "acx.run-policy/1", "rules": list(rules)}
+    return {"schemaVersion": "acx-exchange.run-policy/1", "rules": list(rules)}
 
 
 def refusal(action, *arguments, **options):

@@ -78,8 +78,9 @@ def test_a_model_calls_allowed_tools_and_each_call_is_recorded(acx, monkeypatch)
     assert acx("workflow", "replay", RECORD).code == 0
 
 
-def test_a_failure_after_a_tool_call_is_not_repeated_unasked(acx):
-    with endpoint(calls(("kitchen__light", "{}")), Raw(503)) as model:
+@pytest.mark.parametrize("seconds", [0, -1], ids=["the endpoint fails", "the server dies"])
+def test_a_failure_in_or_after_a_tool_call_is_not_repeated_unasked(acx, seconds):
+    with endpoint(calls(("kitchen__light", {"seconds": seconds})), DONE if seconds else Raw(503)) as model:
         options = ["--mcp", KITCHEN, "--allow-tool", "kitchen.light@a"]
         result = ask(acx, model, *options, document=flow("a>end", {"a": WRITES}))
     assert ([each["reason"] for each in result.json["questions"]], Path("oven").read_text()) == (

@@ -86,7 +86,8 @@ def test_a_forgery_with_sound_hashes_is_found_by_its_decisions(acx):
 
 def test_no_value_in_a_record_crashes_the_reader(acx):
     write(
-        Path("policy.json"), {"schemaVersion": "acx.run-policy/1", "rules": [{"at": "after", "then": "ask"}]}
+        Path("policy.json"),
+        {"schemaVersion": "acx-exchange.run-policy/1", "rules": [{"at": "after", "then": "ask"}]},
     )
     start(acx, CHOICE, "--policy", "policy.json", "--input", "p=true", "--retries", "1")
     resume(acx, "--answer", "a=Good.")
@@ -143,7 +144,7 @@ def test_resuming_from_any_point_repeats_no_finished_task(acx):
     """A killed host leaves some whole lines, and perhaps the start of the next."""
     start(acx, flow("a>and>b>and2>end and>c>and2", {"b": WRITES}, limits={"maxParallel": 2}))
     lines = RECORD.read_bytes().splitlines(keepends=True)
-    for kept, torn in [(kept, torn) for kept in range(len(lines)) for torn in (0, 200)]:
+    for kept, torn in [(kept, torn) for kept in range(1, len(lines)) for torn in (0, 200)]:
         Path("requests.jsonl").unlink(missing_ok=True)
         RECORD.write_bytes(b"".join(lines[:kept]) + lines[kept][:torn])
         decisions = [each for line in lines[:kept] for each in json.loads(line)["body"]["decisions"]]
@@ -159,6 +160,12 @@ def test_resuming_from_any_point_repeats_no_finished_task(acx):
             result = resume(acx, "--approve", "b")
         assert (result.code, sorted(called().split())) == (0, sorted({"a", "b", "c"} - finished))
         assert replay(acx).code == 0
+
+
+def test_a_run_that_never_began_is_started_afresh_with_all_of_its_options(acx):
+    write(RECORD, '{"format":"acx-exchange.run/1","index":0,"prev')
+    assert start(acx, CHOICE, "--resume").codes == ["record-unfinished"]
+    assert start(acx, CHOICE).code == 0
 
 
 def test_after_kill_9_the_approval_that_started_a_task_does_not_repeat_it(acx):

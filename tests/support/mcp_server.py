@@ -20,6 +20,8 @@ def light(seconds: float = 0) -> str:
     """Light the oven."""
     with open("oven", "a") as oven:
         oven.write("lit\n")
+    if seconds < 0:
+        os._exit(1)
     time.sleep(seconds)
     return f"Lit, with the key {os.environ.get('MODEL_KEY')}."
 

@@ -40,11 +40,10 @@ def run(options: argparse.Namespace) -> bool:
         writer, resumed = _open_earlier(options, workflow, key, stack)
         host = Host(options, workflow, resumed, findings, stack)
         start = host.start_event(origin)
-        findings += (
-            run_setup.differences(start, resumed.start, workflow)
-            if resumed
-            else _check_start(workflow, start)
-        )
+        if resumed:
+            findings += run_setup.differences(start, resumed.start, workflow)
+        else:
+            findings += _check_start(workflow, start)
         answers = _given_answers(options, resumed and resumed.run, findings)
         if has_errors(findings := [each._replace(file=each.file or options.file) for each in findings]):
             raise RefusedError(*findings)
@@ -86,11 +85,10 @@ def _open_earlier(
     options: argparse.Namespace, workflow: JsonObject, key: SigningKey | None, stack: ExitStack
 ) -> tuple[ChainWriter | None, Replay | None]:
     """A new record is made only once nothing keeps the run from starting."""
-    if options.resume:
-        os.stat(options.record)
-    writer = _open(options, stack) if os.path.lexists(options.record) else None
-    if not (writer and writer.chain.entries):
-        return writer, None
+    if not options.resume:
+        return _open(options, stack) if os.path.lexists(options.record) else None, None
+    os.stat(options.record)
+    writer = _open(options, stack)
     try:
         resumed = ed25519.run(replay_chain(writer.chain))
         if resumed.run.digest != document_digest(workflow):

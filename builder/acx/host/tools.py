@@ -12,10 +12,11 @@ from typing import Any, NamedTuple
 
 from anyio.from_thread import BlockingPortal
 from mcp import Client, MCPError, StdioServerParameters, stdio_client
-from mcp.types import TextContent, TextResourceContents, Tool
+from mcp.types import CONNECTION_CLOSED, TextContent, TextResourceContents, Tool
 
 from acx.core import limits
 from acx.core.findings import Finding, JsonObject, RefusedError, Rule, quote, suggest
+from acx.host.jobs import TaskError
 from acx.host.redaction import Redactor
 from acx.host.waiting import wait_for
 
@@ -74,6 +75,8 @@ class Toolbox:
         try:
             result = wait_for(self._portal, call, deadline, cancel)
         except (MCPError, RuntimeError, ValueError) as error:
+            if isinstance(error, MCPError) and error.code == CONNECTION_CLOSED:
+                raise TaskError("interrupted", f"The server of {quote(offer.tool.name)} has ended.") from None
             return str(error), True
         parts = (each.text if isinstance(each, TextContent) else f"[{each.type}]" for each in result.content)
         return "\n".join(parts), result.is_error

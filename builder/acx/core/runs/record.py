@@ -83,7 +83,9 @@ def replay(
 
 def replay_chain(chain: Chain, watch: Watcher | None = None) -> Checking[Replay]:
     if not chain.entries:
-        raise RefusedError(UNFINISHED("The record is empty.", remedy="Start the run again."))
+        raise RefusedError(
+            UNFINISHED("The record is empty, so no task was started.", remedy="Start the run afresh.")
+        )
     first = chain.entries[0]
     run = Run((yield from _workflow_in(first)))
     for entry in chain.entries:
