@@ -14,6 +14,7 @@ from acx.core.findings import Finding, JsonObject, RefusedError, Rule, has_error
 from acx.core.runs.tasks import check_extension
 from acx.host.endpoint import Endpoint, Reply
 from acx.host.jobs import TaskError
+from acx.host.prompts import all_of, response_format
 from acx.host.recorder import check_recordable
 from acx.host.redaction import Redactor
 
@@ -24,6 +25,8 @@ NO_ANSWER = Rule("plan-no-answer", "Check --endpoint, --model and the key.")
 NO_RATIONALE = Rule("plan-bad-answer", 'Answer with {"rationale": "...", "workflow": {...}}.')
 
 _FINDINGS_SHOWN = 20
+# The workflow's own schema is more than servers can hold a model to, so lint does that.
+_FORMAT = response_format("plan", all_of(rationale={"type": "string"}, workflow={"type": "object"}))
 _RULES = """You design workflows for teams of AI agents, in the JSON format acx.cal/1.
 Answer with one JSON object and nothing else: {"rationale": "why it has this shape", "workflow": {...}}.
 - Ids are lowercase, with hyphens. A node's type is task, gateway or event.
@@ -91,10 +94,7 @@ class Planner(NamedTuple):
         return [{"role": "system", "content": system}, {"role": "user", "content": "\n".join(lines)}]
 
     def _ask(self, messages: list[JsonObject]) -> Reply:
-        address, request = (
-            self.endpoint.address,
-            {"messages": messages, "response_format": {"type": "json_object"}},
-        )
+        address, request = self.endpoint.address, {"messages": messages, "response_format": _FORMAT}
         try:
             return self.endpoint.complete(
                 request, address.reply_tokens, time.monotonic() + 4 * address.seconds

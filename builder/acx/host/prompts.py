@@ -103,4 +103,8 @@ def report_format(task: JsonObject, read: list[str], settable: dict[str, str]) -
     if settable:
         types = {name: {"type": kind} for name, kind in settable.items()}
         schema["properties"]["set"] = {"type": "object", "properties": types, "additionalProperties": False}
-    return {"type": "json_schema", "json_schema": {"name": "report", "schema": schema}}
+    return response_format("report", schema)
+
+
+def response_format(name: str, schema: JsonObject) -> JsonObject:
+    return {"type": "json_schema", "json_schema": {"name": name, "schema": schema}}
