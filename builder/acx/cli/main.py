@@ -57,6 +57,12 @@ SECTIONS = {
         **_document_commands("workflow", "workflow", "a workflow"),
         **_document_commands("graph", "agent-graph", "an Agent Graph"),
     },
+    "Run a workflow": {
+        "workflow rehearse": Command("rehearse", "Step through a workflow, executing nothing.", "workflow"),
+        "workflow run": Command("run", "Run a workflow with agents, and record it.", "workflow"),
+        "workflow replay": Command("replay", "Check a run's record, and derive each decision again."),
+        "workflow plan": Command("plan", "Ask a model for drafts of a workflow."),
+    },
     "Publish and review": {
         "share": Command("share", "Check an artifact, and add it to a registry for a pull request."),
         "review": Command("review", "Say what a branch changes in a registry, and whether it may."),

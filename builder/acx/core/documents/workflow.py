@@ -7,7 +7,7 @@ from acx.core.canonical import canonical
 from acx.core.documents.digraph import find_cycle, reachable
 from acx.core.documents.format import DocumentFormat
 from acx.core.documents.references import Namespace, Use
-from acx.core.documents.select import count, names, objects, text, values
+from acx.core.documents.select import count, names, objects, strings, text, values
 from acx.core.examination import Profile
 from acx.core.findings import Finding, JsonObject, JsonPath, Rule, quote
 
@@ -19,6 +19,7 @@ MISPLACED_START = Rule("misplaced-start-event", 'Keep one start event, and name 
 REPEATED_EDGE = Rule("repeated-edge", "Remove one of the two.")
 UNGUARDED_BRANCH = Rule("branch-without-condition", 'Give the edge a "when", or branch at a gateway.')
 UNBOUNDED_CYCLE = Rule("cycle-without-limit", 'Add "limits": {"maxSteps": 50}, with a bound that fits.')
+DOTTED_VARIABLE = Rule("variable-with-dot", "Use a hyphen instead.", "warning")
 
 Node = tuple[JsonPath, JsonObject]
 
@@ -58,7 +59,15 @@ def check_workflow(workflow: JsonObject, _: Profile) -> Iterator[Finding]:
             each for each in objects(workflow, "edges/*") if text(each[1], "from") and text(each[1], "to")
         ]
         yield from _check_branches(nodes, edges)
-        yield from _check_flow(workflow, nodes, [(edge["from"], edge["to"]) for _, edge in edges])
+        faults = list(_check_flow(workflow, nodes, [(edge["from"], edge["to"]) for _, edge in edges]))
+        yield from faults
+        if not faults and any(node.get("gateway") in ("parallel", "inclusive") for _, node in nodes.values()):
+            from acx.core.documents.deadlock import check_gateways
+
+            yield from check_gateways(nodes, edges, text(workflow, "start") or "")
+    for path, name in strings(workflow, "variables/*/name"):
+        if "." in name:
+            yield DOTTED_VARIABLE(f"No condition can test {quote(name)}: a dot leads into a variable.", path)
 
 
 def _conditions(workflow: JsonObject) -> Iterator[Node]:
