@@ -11,7 +11,7 @@ from acx import ed25519
 from acx.core import limits
 from acx.core.chain import Chain, ChainFormat, Entry, next_entry, read_chain
 from acx.core.findings import LIMIT_EXCEEDED, JsonObject, RefusedError, Rule, in_file
-from acx.core.keys import SigningKey
+from acx.core.keys import Checking, SigningKey
 from acx.files import FILE_ERROR, read_file
 
 CHAIN_BYTES = 256 * limits.MIB
@@ -43,7 +43,7 @@ class ChainWriter:
         with open(descriptor, "rb", closefd=False) as file, _naming(path):
             data = file.read(CHAIN_BYTES + 1)
             _check_size(len(data))
-            self.chain = ed25519.run(read_chain(form, data))
+            self.chain = ed25519.run(_read_to_append(form, data))
         """Verified when it was opened, and kept up to date."""
         self._has_debris = self.chain.size < len(data)
         self._separator = b"\n" if self.chain.entries and data[self.chain.size - 1] != ord("\n") else b""
@@ -96,6 +96,26 @@ def open_chain(
         yield writer
     finally:
         os.close(descriptor)
+
+
+def _read_to_append(form: ChainFormat, data: bytes) -> Checking[Chain]:
+    """Check every link, and each key's last signature, which covers all that the key signed before.
+
+    No writer signs on top of an entry that falsely names its key, since that entry would be the key's last.
+    """
+    reading, last = read_chain(form, data), {}
+    try:
+        check = next(reading)
+        while True:
+            last[check.key] = check
+            check = reading.send(True)
+    except StopIteration as finished:
+        chain: Chain = finished.value
+    for check in last.values():
+        if not (yield check):
+            # This time it is refused, with the line.
+            return (yield from read_chain(form, data))
+    return chain
 
 
 def _check_size(size: int) -> None:

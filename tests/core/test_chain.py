@@ -74,6 +74,8 @@ def test_a_signed_head_vouches_for_all_entries():
         (1, {"signature": "00" * 64}, False, ("chain-edited", 2)),
         (1, {"body": []}, True, ("chain-edited", 2)),
         (1, {"body/number": 7}, True, ("chain-broken", 3)),
+        (0, {"index": False}, True, ("chain-broken", 1)),
+        (0, {"previous": REMOVE}, True, ("chain-broken", 1)),
         (0, {"format": "org.example.log/2"}, True, ("chain-format", 1)),
         (3, {"body/number": 7}, True, ("chain-forged", 4)),
         (3, {"signature": REMOVE}, False, ("chain-forged", 4)),
@@ -117,7 +119,9 @@ def test_a_chain_cut_at_any_byte_keeps_its_whole_entries_and_misses_its_head():
 def test_a_chain_reads_the_same_as_an_editor_saves_it():
     data = b"\xef\xbb\xbf" + b"".join(SIGNED).replace(b"\n", b"\r\n") + b"\r\n"
     assert read([data]).entries == read(SIGNED).entries
-    assert is_chain(LOG, data)
+    sorted_lines = [json.dumps(json.loads(line), sort_keys=True).encode() + b"\n" for line in SIGNED]
+    assert read(sorted_lines).entries == read(SIGNED).entries
+    assert all(is_chain(LOG, each) for each in (data, sorted_lines[0], SIGNED[0][:50]))
     assert not is_chain(ChainFormat("org.example.other/1"), data)
 
 
@@ -161,6 +165,15 @@ def test_a_writer_leaves_any_other_file_alone(tmp_path, data):
     with pytest.raises(RefusedError) as refusal, open_chain(path, LOG) as writer:
         writer.append({})
     assert (refusal.value.findings[0].file, path.read_bytes()) == (str(path), data)
+
+
+def test_a_writer_adds_nothing_to_an_entry_that_falsely_names_a_key(tmp_path):
+    forger = KEY._replace(sign=OTHER_KEY.sign)
+    for keys in ((KEY, forger), (KEY, forger, OTHER_KEY), (None, forger, None)):
+        (path := tmp_path / "log").write_bytes(b"".join(lines_of(*keys)))
+        with pytest.raises(RefusedError) as refusal, open_chain(path, LOG):
+            pass
+        assert (refusal.value.findings[0].code, refusal.value.findings[0].line) == ("chain-forged", 2)
 
 
 def test_a_write_that_fails_half_way_does_not_spoil_the_next(tmp_path):

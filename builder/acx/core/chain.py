@@ -128,8 +128,14 @@ def read_chain(
 
 def is_chain(form: ChainFormat, data: bytes) -> bool:
     """Whether `data` says that it has this format, in any version. Only `read_chain` says if it is sound."""
-    name = re.escape(form.name.rpartition("/")[0])
-    return bool(re.match(rf'(?:\xef\xbb\xbf)?\s*\{{\s*"format":\s*"{name}/'.encode(), data))
+    name, first = (
+        form.name.rpartition("/")[0] + "/",
+        data.removeprefix(codecs.BOM_UTF8).lstrip().partition(b"\n")[0],
+    )
+    try:
+        return name.encode() in first and str(read_object(first).get("format")).startswith(name)
+    except RefusedError:
+        return first.startswith(b'{"format":"' + name.encode())
 
 
 def _is_torn(form: ChainFormat, position: int, line: bytes) -> bool:
@@ -159,10 +165,10 @@ def _read_entry(form: ChainFormat, last: Entry | None, line: bytes) -> Checking[
     ):
         raise RefusedError(EDITED("This entry was changed after it was written."))
     position = last.position + 1 if last else 0
-    if written.get("index") != position:
+    if written.get("index") != position or isinstance(written["index"], bool):
         message = f"Entry {quote(written.get('index'))} stands in place {position}: one was removed or moved."
         raise RefusedError(BROKEN_LINK(message))
-    if written.get("previous") != (last and last.digest):
+    if written.get("previous", "") != (last and last.digest):
         raise RefusedError(BROKEN_LINK("This entry was written after another one than stands before it."))
     signer = (yield from _read_signer(form, written)) if "signer" in written else None
     _check_body(form, body)
@@ -176,7 +182,8 @@ def _read_signer(form: ChainFormat, written: JsonObject) -> Checking[PublicKey]:
         raise RefusedError(FORGED(str(error), ("signer",))) from None
     signature, message = written.get("signature"), _signing_input(form, written["digest"])
     if (
-        not isinstance(signature, str)
+        written["signer"] != key.pem
+        or not isinstance(signature, str)
         or not _SIGNATURE.fullmatch(signature)
         or (yield SignatureCheck(key.raw, message, bytes.fromhex(signature))) is not True
     ):
