@@ -128,12 +128,15 @@ class Selection(NamedTuple):
     def bundle_hash(self) -> str:
         return digest_of(canonical(self.digests))
 
-    def to_json(self) -> JsonObject:
+    def to_json(self, *, with_text: bool = False) -> JsonObject:
         return {
             "bundleHash": self.bundle_hash,
             "bytes": self.size,
             "tokens": tokens_in(self.size),
-            "selected": [choice.to_json() for choice in self.selected],
+            "selected": [
+                each.to_json() | ({"text": each.candidate.text} if with_text else {})
+                for each in self.selected
+            ],
             "leftOut": [choice.to_json() for choice in self.left_out],
         }
 

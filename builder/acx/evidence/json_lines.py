@@ -1,0 +1,31 @@
+"""Read JSON Lines as strictly as JSON, with each finding on its own line."""
+
+from collections.abc import Callable, Iterator
+from typing import Any, TypeVar
+
+from acx.core import limits
+from acx.core.findings import Finding, RefusedError
+from acx.core.positions import locate
+from acx.core.strict_json import read_json
+
+T = TypeVar("T")
+
+
+def read_value(data: bytes, read: Callable[[Any], T]) -> T:
+    """`read` gets the parsed value. What it refuses is given a line and a column."""
+    value = read_json(data)
+    try:
+        return read(value)
+    except RefusedError as error:
+        raise RefusedError(*locate(error.findings, data)) from None
+
+
+def read_lines(data: bytes, read: Callable[[Any], T], faults: list[Finding]) -> Iterator[T]:
+    for number, line in enumerate(data.split(b"\n"), 1):
+        try:
+            if line.strip():
+                yield read_value(line, read)
+        except RefusedError as error:
+            faults += [each._replace(line=number) for each in error.findings]
+            if len(faults) > limits.FINDINGS_PER_CHECK:
+                return

@@ -1,0 +1,122 @@
+"""An agent's working folder: where its files are, and which of them can be a task's context."""
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from acx.core.findings import LIMIT_EXCEEDED, Finding, JsonPath, RefusedError, Rule, has_errors, in_file
+from acx.core.secret_scan import SecretScan
+from acx.core.strict_json import decode_text
+from acx.evidence.context import Candidate, Selection, select_context
+from acx.files import FILE_ERROR, read_file, write_file
+
+LEAVES_WORKSPACE = Rule("leaves-workspace", "Use a real file or folder inside the workspace.")
+
+FILE_BYTES = 128 * 1024
+INSTRUCTIONS = "AGENTS.md"
+FOLDERS = {"memory": "memory", "policies": "policy", "evals": "eval"}
+SUFFIXES = {"memory": (".md",), "policy": (".yaml", ".yml", ".md"), "eval": (".jsonl",)}
+_BINDING = {"instructions", "policy"}
+
+
+class Contents(NamedTuple):
+    candidates: list[Candidate]
+    faults: list[Finding]
+    """Why each other file is no candidate. It is an error for one that binds every task."""
+
+
+def own_path(root: Path, relative: str) -> Path:
+    """A place to write, on the way to which no link stands."""
+    path = root / relative
+    if Path(os.path.realpath(path)) != root.resolve(strict=True) / relative:
+        raise RefusedError(LEAVES_WORKSPACE("This path leads through a link.", file=str(path)))
+    return path
+
+
+def private_folder(root: Path, relative: str) -> Path:
+    """A folder under `.acx/`, which no export takes. It asks git to ignore it too."""
+    folder = own_path(root, relative)
+    if not os.path.lexists(folder / ".gitignore"):
+        with suppress(FileExistsError):
+            write_file(folder / ".gitignore", b"*\n", overwrite=False)
+    return folder
+
+
+class _CredentialScan(SecretScan):
+    def _names_in_value(self, text: str, path: JsonPath, part: str) -> Iterator[Finding]:
+        """These files are not published, and a list of touched files may well name a home folder."""
+        return iter(())
+
+
+def find_secrets(value: Any) -> list[Finding]:
+    return _CredentialScan().value(value, str(value))
+
+
+def read_small(path: Path) -> bytes:
+    if not path.is_file():
+        raise RefusedError(FILE_ERROR("There is no such file.", file=str(path)))
+    if path.stat().st_size > FILE_BYTES:
+        raise RefusedError(LIMIT_EXCEEDED(f"The file is over {FILE_BYTES // 1024} KiB.", file=str(path)))
+    return read_file(path, FILE_BYTES)
+
+
+def read_contents(root: Path) -> Contents:
+    contents, real_root = Contents([], []), root.resolve(strict=True)
+    for kind, name in _listed(root):
+        try:
+            if not Path(os.path.realpath(root / name)).is_relative_to(real_root):
+                raise RefusedError(LEAVES_WORKSPACE("This is a link to a file outside the workspace."))
+            contents.candidates.append(_candidate(kind, name, read_small(root / name)))
+        except RefusedError as error:
+            faults = in_file(str(root / name), error.findings)
+            contents.faults.extend(
+                each if kind in _BINDING else each._replace(severity="warning") for each in faults
+            )
+    return contents
+
+
+def resolve_context(root: Path, task: str, budget: int) -> tuple[Selection, list[Finding]]:
+    """With a warning for each file that could not be considered."""
+    candidates, faults = read_contents(root)
+    if has_errors(faults):
+        raise RefusedError(*faults)
+    return select_context(task, candidates, budget), faults
+
+
+def files_under(root: Path, folder: str) -> Iterator[str]:
+    """Without dotfiles. A linked folder is listed as a file, so that it is not passed over in silence."""
+    for parent, folders, files in os.walk(root / folder):
+        folders[:] = sorted(name for name in folders if not name.startswith("."))
+        links = [name for name in folders if os.path.islink(os.path.join(parent, name))]
+        inner = Path(parent).relative_to(root).as_posix()
+        yield from (f"{inner}/{name}" for name in sorted(files + links) if not name.startswith("."))
+
+
+def _listed(root: Path) -> Iterator[tuple[str, str]]:
+    if os.path.lexists(root / INSTRUCTIONS):
+        yield "instructions", INSTRUCTIONS
+    yield from (
+        ("skill", path.relative_to(root).as_posix()) for path in sorted(root.glob("skills/*/SKILL.md"))
+    )
+    for folder, kind in FOLDERS.items():
+        for name in files_under(root, folder):
+            if name.lower().endswith(SUFFIXES[kind]) or (root / name).is_dir():
+                yield kind, name
+
+
+def _candidate(kind: str, name: str, data: bytes) -> Candidate:
+    """The text is the same however an editor saved it, and so is the bundle's hash."""
+    text, title = decode_text(data).replace("\r\n", "\n"), name.partition("/")[2].rpartition(".")[0]
+    if kind == "skill":
+        from acx.core.cartridge.front_matter import read_front_matter, standard_form
+
+        values = standard_form(read_front_matter(text), name.split("/")[1]).values
+        title = f"{values['name']} {values['description']}"
+    return Candidate(kind, valid_text(name), text, title, required=kind in _BINDING)
+
+
+def valid_text(name: str) -> str:
+    """A file's name or an argument need not be UTF-8, and JSON must."""
+    return os.fsencode(name).decode(errors="backslashreplace")
