@@ -1,7 +1,8 @@
 """A report in six sections, as data and as Markdown in which no text can be more than text."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache
 from typing import NamedTuple
 
 from acx.core.credentials import redact
@@ -12,6 +13,7 @@ from acx.core.invisible import reveal
 _SECTION_BYTES = 50_000
 _DETAIL_BYTES = 400_000
 _MAX_LINE = 4000
+_MAX_SOURCES = 3
 _PLAIN_WORD = re.compile(r"\(?(?:[A-Za-z]+(?:['-][A-Za-z]+)*|[0-9][0-9,]*)\)?[.,;:?]?")
 
 
@@ -24,6 +26,9 @@ class Item(NamedTuple):
     new: str | None = None
     details: Sequence[str] = ()
     """Lines of a diff or a summary."""
+    evidence: str = ""
+    """What kind of evidence stands behind it, in our own words."""
+    sources: Sequence[str] = ()
 
     @classmethod
     def of(cls, finding: Finding) -> "Item":
@@ -36,11 +41,21 @@ class Item(NamedTuple):
             None if finding.part else finding.line,
         )
 
-    def to_json(self) -> JsonObject:
+    def to_json(self, hide: Callable[[str], str] = redact) -> JsonObject:
         fields = {
-            name: redact(value) if isinstance(value, str) else value for name, value in self._asdict().items()
+            "code": self.code,
+            "text": hide(self.text),
+            "file": hide(self.file),
+            "line": self.line,
+            "old": self.old and hide(self.old),
+            "new": self.new and hide(self.new),
+            "details": list(map(hide, self.details)),
         }
-        return fields | {"details": list(map(redact, self.details))}
+        return (
+            fields | {"evidence": self.evidence, "sources": list(map(hide, self.sources))}
+            if self.sources
+            else fields
+        )
 
 
 class Packet(NamedTuple):
@@ -56,7 +71,8 @@ class Packet(NamedTuple):
         return cls([], [], [], [], [], [])
 
     def to_json(self) -> JsonObject:
-        return {name: [item.to_json() for item in items] for name, items in self._asdict().items()}
+        hide = cache(redact)
+        return {name: [item.to_json(hide) for item in items] for name, items in self._asdict().items()}
 
     def to_markdown(self) -> str:
         lines, room = [], _DETAIL_BYTES
@@ -87,7 +103,13 @@ def one_line(text: str) -> str:
 def _headline(item: Item) -> str:
     place = _code(f"{item.file}:{item.line}" if item.line else item.file) + ": " if item.file else ""
     values = f" {_code(item.old or 'none')} → {_code(item.new or 'none')}" if item.old or item.new else ""
-    return place + _prose(item.text) + values
+    if item.sources:
+        # Imported text is never bold or italic, so it cannot pass for a label or a source.
+        more = len(item.sources) - _MAX_SOURCES
+        sources = ", ".join(map(_code, item.sources[:_MAX_SOURCES])) + f" and {more:,} more" * (more > 0)
+        place, values = f"**{item.code}, {item.evidence}:** {place}", f"{values} *from* {sources}"
+    # At the start of a line, a number and a stop would begin a list.
+    return re.sub(r"^([0-9]+)([.)])", r"\1\\\2", place + _prose(item.text) + values)
 
 
 def _prose(text: str) -> str:

@@ -1,0 +1,103 @@
+"""Read `lead-artifact.v1`, the format in which other tools say what a run did."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from acx.core import limits
+from acx.core.canonical import bare_hex
+from acx.core.findings import Finding, JsonObject, RefusedError
+from acx.core.shapes import check_shape
+from acx.core.strict_json import decode_text
+from acx.evidence.json_lines import read_lines, read_value
+from acx.evidence.runs import Run, Status, digest_of_texts
+from acx.evidence.workspace import find_secrets
+
+# The most cautious comes first, and wins if an item's two status members differ.
+_STATUSES: dict[Status, set[str]] = {
+    "contradicted": {"contradicted", "false", "failed", "fail", "rejected"},
+    "approval": {"needs_human_approval", "approval_required", "blocked"},
+    "unverified": {"unverified", "unknown", "pending", "needs_verification", "partial"},
+    "verified": {"verified", "true", "confirmed", "pass", "passed"},
+}
+_CLOSED = {"closed", "completed", "done", "resolved", "cancelled", "canceled"}
+_DECIDED = {"approved", "rejected"}
+_TEXT_MEMBERS = ("text", "claim", "decision", "loop", "item")
+# One JSON value never has a line that closes an object right before one that opens another.
+_TWO_LINES = re.compile(rb"\}[ \t\r]*\n\s*\{")
+
+
+def read_artifacts(data: bytes) -> list[Run]:
+    """From an object, a list or JSON Lines. Raises `RefusedError` with all that is wrong."""
+    text = decode_text(data)
+    if not text.strip():
+        return []
+    if not (_TWO_LINES.search(data) and re.match(r"\s*\{[ \t]*\S", text)):
+        return read_value(data, _read_all)
+    faults: list[Finding] = []
+    runs = list(read_lines(text.encode(), read_artifact, faults))
+    if faults:
+        raise RefusedError(*faults)
+    return runs
+
+
+def read_artifact(artifact: Any) -> Run:
+    if findings := find_secrets(artifact) + check_shape("lead-artifact", artifact):
+        raise RefusedError(*findings)
+    outcome, context = artifact["verification_status"], artifact.get("context_bundle_hash")
+    claims: list[tuple[str, Status]] = [
+        (text, _status(words)) for text, words, _ in _items(artifact, "claims")
+    ]
+    claims += [(text, "contradicted") for text in artifact.get("contradictions", ())]
+    claims += [(text, "approval") for text in artifact.get("human_approval_items", ())]
+    decisions = [
+        (text, (is_flagged and not words & _DECIDED) or _status(words) == "approval")
+        for text, words, is_flagged in _items(artifact, "decisions")
+    ]
+    if outcome == "needs_human_approval":
+        claims.append((f"The result of: {artifact['task']}", "approval"))
+    return Run(
+        artifact["run_id"],
+        artifact["tool"],
+        artifact["task"],
+        artifact["timestamp"],
+        digest_of_texts(artifact),
+        f"sha256:{bare_hex(context).lower()}" if context else None,
+        outcome in _STATUSES["contradicted"],
+        claims,
+        artifact.get("files_touched", ()),
+        decisions,
+        [(text, not words & _CLOSED) for text, words, _ in _items(artifact, "open_loops")],
+    )
+
+
+def _read_all(value: Any) -> list[Run]:
+    if not isinstance(value, list):
+        return [read_artifact(value)]
+    runs, faults = [], []
+    for index, artifact in enumerate(value):
+        try:
+            runs.append(read_artifact(artifact))
+        except RefusedError as error:
+            faults += [each._replace(path=(index, *each.path)) for each in error.findings]
+            if len(faults) > limits.FINDINGS_PER_CHECK:
+                break
+    if faults:
+        raise RefusedError(*faults)
+    return runs
+
+
+def _items(artifact: JsonObject, member: str) -> Iterator[tuple[str, set[str], bool]]:
+    """Each item's text, its status words, and whether it asks for approval."""
+    for item in artifact.get(member, ()):
+        if isinstance(item, str):
+            yield item, set(), False
+        else:
+            statuses = (item.get("verification_status", ""), item.get("status", ""))
+            words = {"_".join(status.lower().replace("-", " ").split()) for status in statuses}
+            text = next(item[name] for name in _TEXT_MEMBERS if name in item)
+            yield text, words, item.get("requires_human_approval", False)
+
+
+def _status(words: set[str]) -> Status:
+    return next((status for status, known in _STATUSES.items() if words & known), "unverified")

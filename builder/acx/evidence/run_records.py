@@ -1,0 +1,61 @@
+"""Read a workflow run's record as evidence. It counts only if it replays."""
+
+from collections.abc import Collection
+from datetime import UTC, datetime, timedelta
+
+from acx import ed25519
+from acx.core.canonical import bare_hex, canonical, digest_of
+from acx.core.findings import RefusedError
+from acx.core.runs.record import Replay, replay
+from acx.evidence.runs import Run, Status
+from acx.evidence.workspace import find_secrets
+
+_LAST_MILLISECOND = 253_402_300_799_999
+
+
+def read_run_record(data: bytes, signers: Collection[str]) -> Run:
+    replayed = ed25519.run(replay(data))
+    run, chain = replayed
+    for entry in chain.entries:
+        if secrets := find_secrets(entry.body):
+            raise RefusedError(*(each._replace(line=entry.position + 1) for each in secrets))
+    start, name = replayed.start, f"workflow {run.workflow['id']}"
+    if inputs := start.get("inputs"):
+        name += f" with inputs {bare_hex(digest_of(canonical(inputs)))[:12]}"
+    artifacts = (each for result in replayed.results for each in result.report.get("artifacts", {}).values())
+    team = {alias: cartridge["digest"] for alias, cartridge in start.get("staffing", {}).items()}
+    time = datetime(1970, 1, 1, tzinfo=UTC) + timedelta(milliseconds=min(start["at"], _LAST_MILLISECOND))
+    return Run(
+        id=f"{run.workflow['id']}-{bare_hex(chain.entries[0].digest)[:12]}",
+        tool="acx workflow run",
+        task=f"Run {name}",
+        time=time.isoformat(timespec="milliseconds").replace("+00:00", "Z"),
+        digest=chain.entries[-1].digest,
+        context=digest_of(canonical({"workflow": run.digest, "staffing": team})),
+        has_failed=run.status in {"failed", "stopped"},
+        claims=_claims(replayed, name),
+        files=[each["path"] for each in artifacts if isinstance(each, dict) and "path" in each],
+        is_replayed=True,
+        signer=chain.signer.keyid if chain.signer and chain.signer.keyid in signers else None,
+    )
+
+
+def _claims(replayed: Replay, name: str) -> list[tuple[str, Status]]:
+    """A record without an end may be a failed run's, cut off before the failure. It verifies nothing."""
+    run = replayed.run
+    status: Status = "verified" if run.status == "completed" else "unverified"
+    whole = f"The {name} runs to its end"
+
+    def of_step(node: str) -> str:
+        is_task = run.flow.nodes.get(node, {}).get("type") == "task"
+        return f"Step {node} of {name} meets its completion contract" if is_task else whole
+
+    # What a partial run took from an earlier record, it did not show itself.
+    performed = dict.fromkeys(each.node for each in replayed.results if not run.setup.reuses(each.node))
+    claims = [(of_step(node), status) for node in performed]
+    claims += [(of_step(question.node), "approval") for question in run.questions.values()]
+    if run.status == "failed":
+        claims.append((whole, "contradicted"))
+    elif run.setup.only is None:
+        claims.append((whole, status))
+    return claims

@@ -1,0 +1,49 @@
+"""What one run says, whichever format it came in."""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+import orjson
+
+from acx.core.canonical import digest_of
+from acx.core.findings import JsonObject
+from acx.core.instants import Instant, parse_instant
+
+Status = Literal["contradicted", "approval", "unverified", "verified"]
+
+
+def digest_of_texts(value: object) -> str:
+    """The digest of the canonical form, quickly. Only for JSON with no numbers, and ASCII member names."""
+    return digest_of(orjson.dumps(value, option=orjson.OPT_SORT_KEYS))
+
+
+class Run(NamedTuple):
+    id: str
+    tool: str
+    task: str
+    time: str
+    digest: str
+    """Of its content, so neither its file's name nor its layout matters."""
+    context: str | None
+    has_failed: bool
+    claims: Sequence[tuple[str, Status]]
+    files: Sequence[str] = ()
+    decisions: Sequence[tuple[str, bool]] = ()
+    """Each with whether it waits for a person."""
+    loops: Sequence[tuple[str, bool]] = ()
+    """Each with whether it is open."""
+    is_replayed: bool = False
+    signer: str | None = None
+    """Only a keyid that the user named: anybody can make a key."""
+
+    @property
+    def instant(self) -> Instant:
+        return parse_instant(self.time)
+
+    @property
+    def evidence(self) -> str:
+        return "replayed" if self.is_replayed else "signed" if self.signer else "asserted"
+
+    def to_json(self) -> JsonObject:
+        names = ("id", "tool", "task", "time", "digest", "context", "evidence", "signer")
+        return {name: getattr(self, name) for name in names} | {"failed": self.has_failed}
