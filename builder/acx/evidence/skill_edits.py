@@ -1,0 +1,92 @@
+"""Work out what a `skill-edit.v1` would make of a skill, and refuse one that goes beyond its bounds."""
+
+import re
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from acx.core.canonical import digest_of
+from acx.core.cartridge.front_matter import read_front_matter, standard_form
+from acx.core.findings import LIMIT_EXCEEDED, JsonObject, RefusedError, Rule, in_file, quote
+from acx.core.hidden_text import find_hidden_text
+from acx.core.paths import is_installable
+from acx.core.powers import INLINE_COMMAND
+from acx.core.secret_scan import SecretScan
+from acx.core.shapes import check_shape
+from acx.core.strict_json import decode_text
+from acx.evidence.workspace import FILE_BYTES, find_secrets, own_path, read_small
+
+NOT_A_SKILL = Rule("edit-path", "Name a skill of this workspace: skills/<name>/SKILL.md, and its name.")
+BAD_TARGET = Rule("edit-target", "Quote enough of the skill's present text to match one place.")
+OUT_OF_BOUNDS = Rule("edit-powers", "Change a skill's name, tools and commands by hand, in a review.")
+
+_FREE_KEYS = {"description", "metadata", "version"}
+
+
+class Proposal(NamedTuple):
+    path: Path
+    old: bytes
+    new: bytes
+
+    @property
+    def hashes(self) -> JsonObject:
+        return {"oldHash": digest_of(self.old), "newHash": digest_of(self.new)}
+
+
+def checked_edit(edit: Any) -> JsonObject:
+    """Its target is not scanned: an edit may take a credential out, and no receipt quotes it."""
+    if findings := check_shape("skill-edit", edit) or find_secrets(edit | {"target": ""}):
+        raise RefusedError(*findings)
+    return dict(edit)
+
+
+def propose(root: Path, edit: JsonObject) -> Proposal:
+    name = edit["skill_path"]
+    if not re.fullmatch(r"skills/[^/]+/SKILL\.md", name) or not is_installable(name):
+        raise RefusedError(NOT_A_SKILL(f"{quote(name)} is not a skill's file.", ("skill_path",)))
+    path = own_path(root, name)
+    old = read_small(path)
+    try:
+        before = decode_text(old)
+        values = _front_matter(before, path)
+        if edit["skill_id"] not in (values.get("id"), values.get("name", path.parent.name)):
+            raise RefusedError(NOT_A_SKILL(f"This skill is not {quote(edit['skill_id'])}."))
+        after = _edited(before, edit)
+        _check_result(before, after, path)
+    except RefusedError as error:
+        raise RefusedError(*in_file(str(path), error.findings)) from None
+    return Proposal(path, old, old.removesuffix(before.encode()) + after.encode())
+
+
+def _edited(text: str, edit: JsonObject) -> str:
+    """An edit has the same effect however the file ends its lines, and keeps its way."""
+    target = r"(?:\r\n|(?<!\r)\n)".join(map(re.escape, re.split("\r?\n", edit["target"])))
+    first = re.search(target, text)
+    if not first or re.compile(target).search(text, first.start() + 1):
+        raise RefusedError(BAD_TARGET(f"The target occurs {'more than once' if first else 'nowhere'}."))
+    written = "" if edit["edit_type"] == "delete" else edit["replacement"].replace("\r\n", "\n")
+    written = written.replace("\n", "\r\n") if "\r\n" in text else written
+    return (
+        text[: first.end() if edit["edit_type"] == "add" else first.start()] + written + text[first.end() :]
+    )
+
+
+def _check_result(before: str, after: str, path: Path) -> None:
+    if after == before:
+        raise RefusedError(BAD_TARGET("The edit changes nothing.", remedy="Propose another text."))
+    if len(after.encode()) > FILE_BYTES:
+        raise RefusedError(LIMIT_EXCEEDED(f"The skill would be over {FILE_BYTES // 1024} KiB."))
+    old, new = _front_matter(before, path), _front_matter(after, path)
+    if keys := [key for key in old | new if old.get(key) != new.get(key) and key not in _FREE_KEYS]:
+        raise RefusedError(OUT_OF_BOUNDS(f"The edit changes the key {', '.join(map(quote, keys))}."))
+    if set(re.findall(INLINE_COMMAND, after)) - set(re.findall(INLINE_COMMAND, before)):
+        raise RefusedError(OUT_OF_BOUNDS("The edit adds a command that a host runs when it loads the skill."))
+    # A target and its replacement can each look harmless, and together spell something else.
+    for find in (SecretScan().text, lambda text: list(find_hidden_text(text))):
+        if len(found := find(after)) > len(find(before)):
+            raise RefusedError(*found)
+
+
+def _front_matter(text: str, path: Path) -> JsonObject:
+    written = read_front_matter(text)
+    standard_form(written, path.parent.name)
+    return dict(written.values)

@@ -1,0 +1,76 @@
+"""The gate: an edit reaches a skill only if its score improves, and either way there is a receipt."""
+
+import stat
+from pathlib import Path
+from typing import NamedTuple
+
+from acx.core.canonical import canonical, digest_of
+from acx.core.findings import Finding, JsonObject, RefusedError, Rule
+from acx.core.keys import SigningKey
+from acx.evidence.receipts import Receipts, open_receipts
+from acx.evidence.skill_edits import Proposal, propose
+from acx.evidence.skill_scores import Evaluator, asserted_scores, measured_scores
+from acx.files import file_error, write_file
+
+NO_GAIN = Rule("edit-no-gain", "Keep the skill as it is, or propose another edit.")
+OVERTAKEN = Rule("edit-overtaken", "Apply the edit again, so that it is judged on the present text.")
+
+
+class Decision(NamedTuple):
+    facts: JsonObject
+    """What the receipt says."""
+    objections: list[Finding]
+    receipt: str
+
+
+def apply_edit(root: Path, edit: JsonObject, evaluator: Evaluator | None, key: SigningKey | None) -> Decision:
+    # An evaluation can be costly, so first make sure that its outcome can be recorded.
+    with open_receipts(root, key):
+        pass
+    facts = {
+        "edit": edit["edit_id"],
+        "editHash": digest_of(canonical(edit)),
+        "skill": edit["skill_path"],
+        "proposedBy": edit["proposed_by"],
+        "reason": edit["reason"],
+        "task": edit["validation_task"],
+    }
+    try:
+        proposal = propose(root, edit)
+        facts |= proposal.hashes
+        scores = (
+            measured_scores(root, edit, proposal, evaluator)
+            if evaluator
+            else asserted_scores(root, edit, proposal)
+        )
+        facts |= scores._asdict()
+        if scores.candidate <= scores.baseline:
+            raise RefusedError(NO_GAIN(f"The score goes from {scores.baseline} to {scores.candidate}."))
+        with open_receipts(root, key) as log:
+            return _accept(log, root, edit, proposal, facts)
+    except RefusedError as error:
+        objections = list(error.findings)
+    except OSError as error:
+        objections = [file_error(error)]
+    with open_receipts(root, key) as log:
+        return _decide(log, facts, objections)
+
+
+def _accept(log: Receipts, root: Path, edit: JsonObject, proposal: Proposal, facts: JsonObject) -> Decision:
+    """The receipt comes first, so that no kill leaves an edit without one."""
+    try:
+        is_current = propose(root, edit) == proposal
+    except RefusedError:
+        is_current = False
+    if not is_current:
+        raise RefusedError(OVERTAKEN("The skill changed while it was being judged.", file=str(proposal.path)))
+    decision, mode = _decide(log, facts, []), stat.S_IMODE(proposal.path.stat().st_mode)
+    write_file(proposal.path, proposal.new, mode=mode)
+    proposal.path.chmod(mode)
+    return decision
+
+
+def _decide(log: Receipts, facts: JsonObject, objections: list[Finding]) -> Decision:
+    codes = sorted({each.code for each in objections})
+    facts = {"decision": "rejected" if objections else "accepted", **facts, "objections": codes}
+    return Decision(facts, objections, log.add("skill-edit", facts).digest)

@@ -1,0 +1,116 @@
+"""A skill's scores before and after an edit: measured here, or taken from an evaluator's receipt."""
+
+import json
+import os
+import shutil
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from acx.core import limits
+from acx.core.canonical import bare_hex, digest_of
+from acx.core.findings import JsonObject, RefusedError, Rule, in_file, quote
+from acx.core.positions import locate
+from acx.core.shapes import read_shaped
+from acx.evidence.skill_edits import Proposal
+from acx.evidence.workspace import own_path, read_small
+from acx.files import write_file
+from acx.processes import inherited_environment, run_process
+
+VALIDATIONS = "evals/skill-validation/"
+
+NOT_VALIDATED = Rule(
+    "edit-not-validated", f"Measure it with --evaluate, or name its evaluator's receipt in {VALIDATIONS}."
+)
+EVALUATOR_FAILED = Rule("evaluator-failed", "Make it exit with 0, and print a score from 0 to 1 last.")
+
+
+class Scores(NamedTuple):
+    baseline: float
+    candidate: float
+    evidence: str
+    """`measured`, or `asserted` for a receipt, which anybody can write."""
+    source: str
+    """The digest of the command, or of the receipt."""
+
+
+class Evaluator(NamedTuple):
+    argv: Sequence[str]
+    seconds: float
+
+
+def measured_scores(root: Path, edit: JsonObject, proposal: Proposal, evaluator: Evaluator) -> Scores:
+    baseline, candidate = (
+        _measure(root, edit["validation_task"], proposal.path, text, evaluator)
+        for text in (proposal.old, proposal.new)
+    )
+    return Scores(baseline, candidate, "measured", digest_of(b"\0".join(map(os.fsencode, evaluator.argv))))
+
+
+def asserted_scores(root: Path, edit: JsonObject, proposal: Proposal) -> Scores:
+    name = edit.get("validation_receipt") or ""
+    if not name.startswith(VALIDATIONS) or ".." in name.split("/") or "\0" in name:
+        raise RefusedError(
+            NOT_VALIDATED(f"The edit names no receipt in {VALIDATIONS}.", ("validation_receipt",))
+        )
+    data = read_small(path := own_path(root, name))
+    try:
+        receipt = read_shaped("skill-validation", data)
+    except RefusedError as error:
+        raise RefusedError(*in_file(str(path), error.findings)) from None
+    hashes = {
+        "old_hash": digest_of(proposal.old),
+        "proposed_new_hash": digest_of(proposal.new),
+        "receipt_hash": _receipt_hash(data),
+    }
+    expected = {
+        name: edit.get(name) for name in ("skill_id", "validation_task", "baseline_score", "validation_score")
+    }
+    stated = receipt | {name: f"sha256:{bare_hex(receipt[name]).lower()}" for name in hashes}
+    if faults := [
+        NOT_VALIDATED(f"The receipt's {name} is not {quote(value)}.", (name,), file=str(path))
+        for name, value in (expected | hashes).items()
+        if stated[name] != value
+    ]:
+        raise RefusedError(*locate(faults, data))
+    return Scores(receipt["baseline_score"], receipt["validation_score"], "asserted", hashes["receipt_hash"])
+
+
+def _receipt_hash(data: bytes) -> str:
+    """This format hashes Python's compact JSON, not RFC 8785: 1.0 stays 1.0, and all text is ASCII."""
+    content = {name: value for name, value in json.loads(data).items() if name != "receipt_hash"}
+    return digest_of(json.dumps(content, sort_keys=True, separators=(",", ":")).encode())
+
+
+def _measure(root: Path, task: str, skill: Path, text: bytes, evaluator: Evaluator) -> float:
+    """Each side is a fresh copy of the skill's folder, so the real one never holds an unproven edit."""
+    with tempfile.TemporaryDirectory(prefix="acx-") as scratch:
+        copy = Path(scratch, skill.parent.name, skill.name)
+        shutil.copytree(skill.parent, copy.parent, symlinks=True)
+        write_file(copy, text)
+        environment = inherited_environment() | {"ACX_TASK": task, "ACX_SKILL_FILE": str(copy)}
+        result = run_process(
+            evaluator.argv,
+            seconds=evaluator.seconds,
+            stdin=text,
+            folder=root,
+            environment=environment,
+            output_bytes=16 * limits.MIB,
+        )
+    if not result.ok:
+        said = _last_line(result.stderr)
+        raise RefusedError(
+            EVALUATOR_FAILED(f"The evaluator {result.summary}." + f" It said {quote(said)}." * bool(said))
+        )
+    last = _last_line(result.stdout)
+    try:
+        if 0 <= (score := float(last)) <= 1:
+            return score
+    except ValueError:
+        pass
+    raise RefusedError(EVALUATOR_FAILED(f"The evaluator's last line is {quote(last)}."))
+
+
+def _last_line(output: bytes) -> str:
+    return output.decode("utf-8-sig", "replace").strip().rpartition("\n")[2]
