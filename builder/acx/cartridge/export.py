@@ -5,10 +5,11 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
+from acx import ed25519
 from acx.cartridge.capabilities import declared_capabilities
 from acx.cartridge.database import Tables, content_tables, tokens_in, write_image
 from acx.cartridge.documents import AUTHORED, ENGINE, SPEC_VERSION, authored_documents, fixed_documents
-from acx.cartridge.folder import MEMORY_FILE, Folder, list_folder
+from acx.cartridge.folder import IDENTITY_FILE, MEMORY_FILE, Folder, list_folder
 from acx.cartridge.manifest import MANIFEST, cartridge_id, derive_meta, is_ours, lent_by_skills, read_manifest
 from acx.cartridge.memory import Memory, partition
 from acx.cartridge.packing import PackedSkills
@@ -16,10 +17,11 @@ from acx.core import dsse, limits
 from acx.core.canonical import bare_hex, canonical, digest_of
 from acx.core.cartridge.archive import check_names
 from acx.core.cartridge.container import Container
-from acx.core.cartridge.package import Package, read_package
+from acx.core.cartridge.package import IDENTITY, Package, read_package
 from acx.core.cartridge.rom import DIGEST_KEY, read_rom
 from acx.core.cartridge.scanning import find_hidden, find_secrets, find_unfinished
 from acx.core.cartridge.skills import RESTORE_LIST, SKILL_FILE, SKILLS
+from acx.core.chain import is_chain
 from acx.core.findings import (
     LIMIT_EXCEEDED,
     Finding,
@@ -31,6 +33,7 @@ from acx.core.findings import (
     in_file,
     quote,
 )
+from acx.core.identity import FORMAT, read_identity
 from acx.core.keys import SigningKey
 from acx.core.positions import locate
 from acx.core.secret_scan import SecretScan
@@ -81,6 +84,9 @@ def assemble(request: Request) -> Unsigned:
     manifest, notes = _read(folder, own_files, MANIFEST, read_manifest, findings) or ({}, [])
     findings += in_file(str(folder.root / MANIFEST), notes)
     memory = _read(folder, own_files, MEMORY_FILE, lambda data: _read_memory(data, request), findings)
+    identity = _read(
+        folder, own_files, IDENTITY_FILE, lambda data: ed25519.run(read_identity(data)), findings
+    )
     if has_errors(findings):
         raise RefusedError(*findings)
     if not skills.sources:
@@ -103,6 +109,7 @@ def assemble(request: Request) -> Unsigned:
         package, faults = _build(request, lent | manifest, skills, own_files, memory)
     except RefusedError as error:
         raise RefusedError(*_at_sources(error.findings, folder, skills, own_files)) from None
+    package = package._replace(identity=identity)
     findings += _at_sources(faults or _scan(package, memory, request.home), folder, skills, own_files)
     if has_errors(findings):
         raise RefusedError(*findings)
@@ -151,11 +158,13 @@ def _package_files(folder: Folder) -> dict[str, bytes]:
     is_one_skill = SKILL_FILE in folder.files
     found = {
         name: read_file(folder.files[name], limits.JSON_BYTES)
-        for name in (MANIFEST, MEMORY_FILE)
+        for name in (MANIFEST, MEMORY_FILE, IDENTITY_FILE)
         if name in folder.files
     }
     if MANIFEST in found and not is_ours(found[MANIFEST], in_skill=is_one_skill):
         del found[MANIFEST]
+    if is_one_skill and not is_chain(FORMAT, found.get(IDENTITY_FILE, b"")):
+        found.pop(IDENTITY_FILE, None)
     knowledge = [f"{name}.md" for name in _KNOWLEDGE if MANIFEST in found and not is_one_skill]
     return found | {
         name: read_file(folder.files[name], limits.JSON_BYTES) for name in knowledge if name in folder.files
@@ -196,6 +205,7 @@ def _build(
     files = skills.files | {
         f"rom/knowledge/{name}": data for name, data in own_files.items() if name.endswith(".md")
     }
+    files |= {IDENTITY: own_files[IDENTITY_FILE]} if IDENTITY_FILE in own_files else {}
     files |= {path: encode_json(document) for path, document in documents.items()}
 
     # Nothing signed depends on the SAVE zone, not even its count.
@@ -239,6 +249,8 @@ def _at_sources(
             return finding._replace(file=str(folder.root / skills.sources[name] / inner), part="")
         if part.startswith("rom/knowledge/"):
             return finding._replace(file=str(folder.root / part.removeprefix("rom/knowledge/")), part="")
+        if part.startswith(IDENTITY):
+            return finding._replace(file=str(folder.root / IDENTITY_FILE), part="")
         if part.startswith("memory:"):
             return finding._replace(file=str(folder.root / MEMORY_FILE))
         if MANIFEST in own_files and (part in members or not part):

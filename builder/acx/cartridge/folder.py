@@ -21,6 +21,7 @@ BAD_EXCLUDE = Rule(
 )
 
 MEMORY_FILE = "memory-records.json"
+IDENTITY_FILE = "identity.jsonl"
 CACHE = re.compile(
     r"__pycache__|node_modules|\.venv|\.tox|\.(?:mypy|pytest|ruff)_cache|\.ipynb_checkpoints"
     r"|.*\.py[co]|\.DS_Store|\._.*|__MACOSX|Thumbs\.db|desktop\.ini|\..*\.sw[op]"
@@ -28,6 +29,9 @@ CACHE = re.compile(
 _RAW_MEMORY = "memory, which is read only from memory-records.json at the top"
 _EXCLUDED = "excluded with --exclude"
 _CARTRIDGE = "a cartridge, or its memory"
+_RECORD = "a record of work, or a copy of an identity"
+# How our receipts, run records, compiled states and identities begin.
+_RECORD_START = rb'[^!-~]*(?:\{\s*"format":\s*"|<!-- )acx-exchange\.(?:receipts|run|state|identity[a-z-]*)/'
 _NEVER_EXPORTED = {
     re.compile(r"\.(?:git|hg|svn|jj)"): "version control",
     CACHE: "a cache, or a file manager's or an editor's own file",
@@ -126,7 +130,8 @@ class _Walk:
             return "ignored by git"
         if not (slash or entry.is_symlink() or entry.is_file()):
             return "a device, socket or pipe"
-        return _CARTRIDGE if entry.is_file(follow_symlinks=False) and _is_cartridge(entry.path) else None
+        found = _reason_in_header(entry.path) if entry.is_file(follow_symlinks=False) else None
+        return None if (found, name) == (_RECORD, IDENTITY_FILE) else found
 
     def _is_tracked(self, name: str) -> bool:
         """Git ignores nothing that it tracks."""
@@ -162,12 +167,15 @@ class _Walk:
             self.left_out[name] = "a link to something that is missing or left out"
 
 
-def _is_cartridge(path: str) -> bool:
-    """Under any name, since it may hold private memory."""
+def _reason_in_header(path: str) -> str | None:
+    """These may hold private memory, output or preferences, so they are known under any name."""
     with suppress(OSError), open(path, "rb") as file:
         header = file.read(72)
-        return header.startswith(SQLITE_MAGIC) and has_cartridge_id(header)
-    return False
+        if header.startswith(SQLITE_MAGIC) and has_cartridge_id(header):
+            return _CARTRIDGE
+        if re.match(_RECORD_START, header):
+            return _RECORD
+    return None
 
 
 def _git(folder: Path, *arguments: str) -> str:

@@ -68,6 +68,7 @@ def run(options: argparse.Namespace) -> bool:
         "skills": [skill.name for skill in package.skills],
         "capabilities": [" ".join([each["taskType"], *each["stack"]]) for each in package.capabilities],
         "manifest": MANIFEST if has_manifest else None,
+        "identity": package.identity and package.identity.label,
         **_contents(package),
     }
     if options.json:

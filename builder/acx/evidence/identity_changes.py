@@ -1,0 +1,57 @@
+"""Apply the operations of an `identity-change.v1` to an identity's state."""
+
+import copy
+
+from acx.core.findings import JsonObject, RefusedError, Rule, quote
+from acx.core.identity import Identity
+
+BAD_OPERATION = Rule(
+    "identity-operation", "Replace a whole member, such as /purpose, or change an entry: /working_style/tone."
+)
+NOT_CURRENT = Rule("identity-not-current", "Write the change for what `acx identity history` shows.")
+
+PREFERENCES = "user_preferences"
+
+
+def check_applies(change: JsonObject, identity: Identity) -> None:
+    expected = {"agent_id": identity.id, "from_version": identity.version}
+    if faults := [
+        NOT_CURRENT(f"The identity's {name} is {value}.", (name,))
+        for name, value in expected.items()
+        if change[name] != value
+    ]:
+        raise RefusedError(*faults)
+
+
+def touches_preferences(change: JsonObject) -> bool:
+    return any(each["path"].startswith(f"/{PREFERENCES}") for each in change["operations"])
+
+
+def changed_state(state: JsonObject, change: JsonObject) -> JsonObject:
+    """Paths are JSON Pointers. Only a map's entries can be added and removed."""
+    after, seen = copy.deepcopy(state), set()
+    for index, operation in enumerate(change["operations"]):
+        path = operation["path"]
+        if problem := "is changed twice" if path in seen else _apply(after, operation):
+            raise RefusedError(BAD_OPERATION(f"{quote(path)} {problem}.", ("operations", index, "path")))
+        seen.add(path)
+    if after == state:
+        raise RefusedError(BAD_OPERATION("The operations change nothing.", ("operations",)))
+    return after
+
+
+def _apply(state: JsonObject, operation: JsonObject) -> str | None:
+    """Returns what is wrong with the path, if anything."""
+    start, *steps = (step.replace("~1", "/").replace("~0", "~") for step in operation["path"].split("/"))
+    if start or len(steps) not in {1, 2} or steps[0] not in state:
+        return "is no part of an identity"
+    holder, action = state[steps[0]] if steps[1:] else state, operation["op"]
+    if not isinstance(holder, dict) or (holder is state and action != "replace"):
+        return "is not an entry of a map"
+    if (steps[-1] in holder) == (action == "add"):
+        return "is already there" if action == "add" else "is not there"
+    if action == "remove":
+        del holder[steps[-1]]
+    else:
+        holder[steps[-1]] = copy.deepcopy(operation["value"])
+    return None

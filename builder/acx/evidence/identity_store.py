@@ -1,0 +1,166 @@
+"""A workspace's identity: its public history at the top, and its private parts under `.acx/`."""
+
+import os
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+from acx.cartridge.folder import IDENTITY_FILE
+from acx.chains import ChainWriter, load_chain, open_chain
+from acx.core import limits
+from acx.core.canonical import bare_hex, canonical, digest_of
+from acx.core.chain import next_entry
+from acx.core.findings import Finding, JsonObject, RefusedError, Rule, in_file
+from acx.core.hidden_text import find_hidden_values
+from acx.core.identity import FORMAT, Identity, check_size, identity_of
+from acx.core.keys import SigningKey
+from acx.core.secret_scan import SecretScan
+from acx.core.shapes import check_shape, read_shaped
+from acx.evidence.identity_changes import PREFERENCES, changed_state, check_applies, touches_preferences
+from acx.evidence.workspace import find_secrets, own_path, private_folder
+from acx.files import encode_json, read_file, write_file
+
+NO_IDENTITY = Rule("identity-missing", "Start one with `acx identity init`, or import one.")
+HAS_IDENTITY = Rule("identity-exists", "Change it with `acx identity apply`.")
+OTHER_KEY = Rule("identity-key", "Give the key that signed its first version with --key.")
+NO_VERSION = Rule("identity-version", "Name an earlier version that `acx identity history` lists.")
+PRIVATE_PART = Rule("identity-private", "Import an export that was made with --include-private.")
+
+_PRIVATE = ".acx/identity"
+
+
+class Author(NamedTuple):
+    key: SigningKey
+    time: str
+    home: str
+    """The home folder, which a public record must not name."""
+
+
+class IdentityStore(NamedTuple):
+    root: Path
+
+    @property
+    def path(self) -> Path:
+        return own_path(self.root, IDENTITY_FILE)
+
+    def load(
+        self, *, head: str | None = None, signers: Collection[str] = ()
+    ) -> tuple[Identity, list[Finding]]:
+        """With the warning about a torn last line, if there is one."""
+        self.check_exists()
+        chain = load_chain(self.path, FORMAT, head=head, signers=signers)
+        try:
+            return identity_of(chain), chain.warnings
+        except RefusedError as error:
+            raise RefusedError(*in_file(str(self.path), error.findings)) from None
+
+    def private_part(self, digest: str) -> JsonObject | None:
+        """None if it is not here, as in a fresh clone."""
+        path = self.root / _PRIVATE / f"{bare_hex(digest)}.json"
+        if not path.exists():
+            return None
+        try:
+            part = read_shaped("identity-private", read_file(path, 4 * limits.MIB))
+            if digest_of(canonical(part)) != digest:
+                raise RefusedError(PRIVATE_PART("This private part is not the one that was signed."))
+        except RefusedError as error:
+            raise RefusedError(*in_file(str(path), error.findings)) from None
+        return part
+
+    def private_values(self, digest: str | None) -> JsonObject | None:
+        return {} if digest is None else (part := self.private_part(digest)) and part["values"]
+
+    def keep_private(self, parts: Iterable[JsonObject]) -> None:
+        for part in parts:
+            name = f"{bare_hex(digest_of(canonical(part)))}.json"
+            write_file(private_folder(self.root, _PRIVATE) / name, encode_json(part), mode=0o600)
+
+    def start(self, state: JsonObject, author: Author) -> Identity:
+        public, preferences = _split(state)
+        body, parts = _record("init", public, preferences, {"summary": "The first version."}, author)
+        with open_chain(self.path, FORMAT) as writer:
+            if writer.chain.entries:
+                raise RefusedError(HAS_IDENTITY("This agent has an identity already.", file=str(self.path)))
+            return self._append(writer, body, parts, author)
+
+    def apply(self, change: JsonObject, author: Author) -> Identity:
+        with self._open(author) as (writer, identity):
+            check_applies(change, identity)
+            state, kept = identity.state, identity.records[-1].body["preferences"]
+            if touches_preferences(change):
+                state[PREFERENCES] = self.private_values(kept)
+                if state[PREFERENCES] is None:
+                    raise RefusedError(PRIVATE_PART("The preferences are not in this workspace."))
+            public, preferences = _split(changed_state(state, change))
+            note = {name: change[name] for name in ("change_id", "summary", "requested_by", "approved_by")}
+            body, parts = _record("change", public, preferences, note, author)
+            return self._append(
+                writer, body if PREFERENCES in state else body | {"preferences": kept}, parts, author
+            )
+
+    def roll_back(self, version: int, note: JsonObject, author: Author) -> Identity:
+        with self._open(author) as (writer, identity):
+            if version >= identity.version:
+                raise RefusedError(NO_VERSION(f"The identity is at version {identity.version}."))
+            target = identity.records[version - 1].body
+            body, parts = _record("rollback", target["state"], {}, note, author)
+            return self._append(
+                writer, body | {"preferences": target["preferences"], "restores": version}, parts, author
+            )
+
+    def check_exists(self) -> None:
+        if not self.path.exists():
+            raise RefusedError(NO_IDENTITY("This agent has no identity.", file=str(self.path)))
+
+    @contextmanager
+    def _open(self, author: Author) -> Iterator[tuple[ChainWriter, Identity]]:
+        self.check_exists()
+        with open_chain(self.path, FORMAT) as writer:
+            identity = identity_of(writer.chain)
+            if identity.keyid != author.key.public.keyid:
+                raise RefusedError(OTHER_KEY(f"The identity's key is {identity.keyid}.", file=str(self.path)))
+            yield writer, identity
+
+    def _append(
+        self, writer: ChainWriter, body: JsonObject, parts: list[JsonObject], author: Author
+    ) -> Identity:
+        """Private parts come first, so that no kill leaves a record without them."""
+        entries = writer.chain.entries
+        check_size(
+            writer.chain.size + len(next_entry(FORMAT, entries[-1] if entries else None, body, author.key)[1])
+        )
+        self.keep_private(parts)
+        writer.append(body, author.key)
+        return Identity(entries)
+
+
+def _split(state: JsonObject) -> tuple[JsonObject, JsonObject]:
+    return {name: value for name, value in state.items() if name != PREFERENCES}, state.get(PREFERENCES, {})
+
+
+def _record(
+    event: str, state: JsonObject, preferences: JsonObject, note: JsonObject, author: Author
+) -> tuple[JsonObject, list[JsonObject]]:
+    """A record's body and its private parts. What would stop an export is refused now: history stays."""
+    parts = [{"version": 1, "salt": os.urandom(16).hex(), "values": values} for values in (note, preferences)]
+    faults = [each for part in parts for each in check_shape("identity-private", part)]
+    faults = faults or find_secrets({"note": note, PREFERENCES: preferences})
+    if faults:
+        raise RefusedError(*faults)
+    digests = [digest_of(canonical(part)) if part["values"] else None for part in parts]
+    body = {
+        "event": event,
+        "time": author.time,
+        "state": state,
+        "note": digests[0],
+        "preferences": digests[1],
+    }
+    scan = SecretScan(home=author.home)
+    faults = check_shape("identity-record", body | {"event": "change"})
+    faults = faults or [*scan.value(state, str(state)), *find_hidden_values(state)]
+    if faults := [each for each in faults if each.severity == "error"] or scan.text(
+        canonical(state).decode()
+    ):
+        raise RefusedError(*(each._replace(line=None, column=None) for each in faults))
+    return body, [part for part in parts if part["values"]]

@@ -1,0 +1,94 @@
+"""Move an identity between workspaces. Its records are signed, so the file that holds them need not be."""
+
+import codecs
+import json
+from collections.abc import Collection
+from itertools import islice
+
+from acx import ed25519
+from acx.chains import CHAIN_BYTES, open_chain
+from acx.core.canonical import canonical, digest_of
+from acx.core.chain import Entry, is_chain
+from acx.core.examination import SQLITE_MAGIC
+from acx.core.findings import JsonObject, RefusedError, Rule, has_errors
+from acx.core.identity import FORMAT, Identity, identity_of, read_identity
+from acx.core.keys import SigningKey
+from acx.core.shapes import check_shape, read_shaped
+from acx.evidence.identity_store import NO_IDENTITY, PRIVATE_PART, IdentityStore
+from acx.files import encode_json, read_file
+
+DIVERGES = Rule("identity-diverges", "Keep the history that is here, or import into another workspace.")
+
+EXPORT_FORMAT = "acx-exchange.identity-export/1"
+
+
+def export_identity(store: IdentityStore, *, with_private: bool) -> tuple[Identity, bytes]:
+    identity, _ = store.load()
+    parts = filter(None, map(store.private_part, _private_digests(identity) if with_private else ()))
+    records = _written(read_file(store.path, CHAIN_BYTES), identity)
+    data = encode_json({"format": EXPORT_FORMAT, "records": records, "private": list(parts)}, compact=True)
+    # An export that is too large to import would be a false backup.
+    _unpack(data)
+    return identity, data
+
+
+def import_identity(
+    store: IdentityStore, data: bytes, signers: Collection[str], head: str | None
+) -> tuple[Identity, int]:
+    """From an export, a history or a cartridge. Returns the identity, and how many versions are new here."""
+    history, parts = _unpack(data)
+    identity = ed25519.run(read_identity(history, head=head, signers=signers))
+    named = set(_private_digests(identity))
+    if any(
+        digest_of(canonical(part)) not in named or check_shape("identity-private", part) for part in parts
+    ):
+        raise RefusedError(
+            PRIVATE_PART("A private part is not one that was signed.", remedy="Export it again.")
+        )
+    with open_chain(store.path, FORMAT) as writer:
+        known = len(writer.chain.entries)
+        if known and not identity.extends(local := identity_of(writer.chain)):
+            relation = "is older than" if local.extends(identity) else "does not continue"
+            raise RefusedError(DIVERGES(f"This history {relation} the one here, at version {local.version}."))
+        store.keep_private(parts)
+        for record, written in zip(
+            identity.records[known:], _written(history, identity)[known:], strict=True
+        ):
+            writer.append(record.body, _repeating(record, written["signature"]))
+    return identity, identity.version - known
+
+
+def _repeating(record: Entry, signature: str) -> SigningKey:
+    """The same body in the same place has the same digest, so the signature that it came with still holds."""
+    assert record.signer is not None
+    return SigningKey(record.signer, lambda _: bytes.fromhex(signature))
+
+
+def _written(history: bytes, identity: Identity) -> list[JsonObject]:
+    """The entries of a verified history as its file has them, signatures included."""
+    lines = filter(bytes.strip, history.removeprefix(codecs.BOM_UTF8).split(b"\n"))
+    return list(map(json.loads, islice(lines, identity.version)))
+
+
+def _private_digests(identity: Identity) -> list[str]:
+    named = (record.body[name] for record in identity.records for name in ("note", "preferences"))
+    return list(dict.fromkeys(filter(None, named)))
+
+
+def _unpack(data: bytes) -> tuple[bytes, list[JsonObject]]:
+    if is_chain(FORMAT, data):
+        return data, []
+    if not data.startswith(SQLITE_MAGIC):
+        export = read_shaped("identity-export", data)
+        return b"".join(encode_json(record, compact=True) for record in export["records"]), export["private"]
+    from acx.core.cartridge.examine import examine_cartridge
+    from acx.core.cartridge.package import IDENTITY
+
+    examination = ed25519.run(examine_cartridge(data, {}))
+    if has_errors(examination.seal.findings):
+        raise RefusedError(*examination.seal.findings)
+    if IDENTITY not in (files := examination.content.rom.files):
+        raise RefusedError(
+            NO_IDENTITY("This cartridge holds no identity.", remedy="Ask for an export of it.")
+        )
+    return files[IDENTITY], []
