@@ -1,8 +1,8 @@
 """Time `acx evidence compile` as a user runs it: python benchmarks/evidence.py [COUNT...]"""
 
 import json
+import os
 import random
-import statistics
 import subprocess
 import sys
 import tempfile
@@ -31,14 +31,15 @@ def artifact(number: int, chance: random.Random) -> dict[str, object]:
     }
 
 
-def seconds_for(source: Path, count: int) -> float:
-    started = time.perf_counter()
+def seconds_for(source: Path, count: int) -> tuple[float, float]:
+    """On the clock, and on the processor, which other work on the machine disturbs less."""
+    started, before = time.perf_counter(), os.times()
     command = [sys.executable, "-m", "acx", "evidence", "compile", source.name]
     subprocess.run(command, cwd=source.parent, capture_output=True)
-    elapsed = time.perf_counter() - started
+    elapsed, after = time.perf_counter() - started, os.times()
     state = json.loads((source.parent / ".acx/evidence/current-state.json").read_bytes())
     assert len(state["runs"]) == count
-    return elapsed
+    return elapsed, sum(after[2:4]) - sum(before[2:4])
 
 
 def main() -> None:
@@ -52,10 +53,8 @@ def main() -> None:
             apart.mkdir()
             for number, line in enumerate(lines):
                 (apart / f"{number}.json").write_text(line)
-            times = (
-                statistics.median(seconds_for(each, count) for _ in range(3)) for each in (together, apart)
-            )
-            print(f"| {count:,} |", *(f"{each:.2f} s |" for each in times), flush=True)
+            medians = (sorted(seconds_for(each, count) for _ in range(3))[1] for each in (together, apart))
+            print(f"| {count:,} |", *(f"{clock:.2f} s ({busy:.2f}) |" for clock, busy in medians), flush=True)
 
 
 if __name__ == "__main__":

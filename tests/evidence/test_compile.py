@@ -212,17 +212,16 @@ def test_imported_text_stays_text_in_markdown(text):
         (artifact(2, claims=[f"The token is {TOKEN}"]), "secret"),
         (artifact(2, git_state={"reason": TOKEN}), "secret"),
         (artifact(1, "false"), "run-id-twice"),
-        (artifact(2, timestamp="2026-06-01 12:00"), "shape"),
-        (artifact(2, claims=[{"status": "true"}]), "shape"),
-        (artifact(2, claims=[{"claim": "One", "text": "Another"}]), "shape"),
-        (artifact(2, schema_version="lead-artifact.v2"), "shape"),
+        (artifact(2, timestamp="2026-06-01 12:00"), "invalid-value"),
+        (artifact(2, claims=[{"status": "true"}]), "invalid-value"),
+        (artifact(2, claims=[{"claim": "One", "text": "Another"}]), "invalid-value"),
+        (artifact(2, schema_version="lead-artifact.v2"), "invalid-value"),
     ],
 )
 def test_bad_input_stops_the_compile_before_anything_is_written(acx, second, code):
     lines = write(Path("in.jsonl"), f"{json.dumps(artifact())}\n{json.dumps(second)}\n")
     for result in (compiled(acx, artifact(), second), acx("evidence", "compile", lines, "--json")):
-        assert result.code == 1
-        assert all(code in each or code == "shape" for each in result.codes)
+        assert (result.code, result.codes) == (1, [code])
         assert TOKEN not in result.out + result.err
     assert result.json["findings"][0]["line"] == (None if code == "run-id-twice" else 2)
     assert not OUT.exists()

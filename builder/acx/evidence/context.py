@@ -20,58 +20,11 @@ BUDGET_BYTES = 512 * 1024
 MOST_OF_A_KIND = {"skill": 6, "memory": 6, "eval": 4}
 
 _TITLE_WEIGHT = 3
-_COMMON = frozenset(
-    [
-        "a",
-        "an",
-        "and",
-        "are",
-        "as",
-        "at",
-        "be",
-        "by",
-        "can",
-        "do",
-        "for",
-        "from",
-        "how",
-        "i",
-        "if",
-        "in",
-        "into",
-        "is",
-        "it",
-        "its",
-        "md",
-        "me",
-        "my",
-        "no",
-        "not",
-        "of",
-        "on",
-        "or",
-        "our",
-        "please",
-        "should",
-        "so",
-        "that",
-        "the",
-        "their",
-        "then",
-        "this",
-        "to",
-        "use",
-        "was",
-        "we",
-        "what",
-        "when",
-        "which",
-        "will",
-        "with",
-        "you",
-        "your",
-    ]
+_COMMON_WORDS = (
+    "a an and are as at be by can do for from how i if in into is it its md me my no not of on or our "
+    "please should so that the their then this to use was we what when which will with you your"
 )
+_COMMON = frozenset(_COMMON_WORDS.split())
 # Chinese, Japanese and Thai have no spaces, so each pair of their characters counts as a word.
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
 # Marks, which Indic scripts write vowels with, are not `\w`.

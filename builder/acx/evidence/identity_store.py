@@ -95,9 +95,9 @@ class IdentityStore(NamedTuple):
             public, preferences = _split(changed_state(state, change))
             note = {name: change[name] for name in ("change_id", "summary", "requested_by", "approved_by")}
             body, parts = _record("change", public, preferences, note, author)
-            return self._append(
-                writer, body if PREFERENCES in state else body | {"preferences": kept}, parts, author
-            )
+            if PREFERENCES not in state:
+                body["preferences"] = kept
+            return self._append(writer, body, parts, author)
 
     def roll_back(self, version: int, note: JsonObject, author: Author) -> Identity:
         with self._open(author) as (writer, identity):
@@ -105,9 +105,8 @@ class IdentityStore(NamedTuple):
                 raise RefusedError(NO_VERSION(f"The identity is at version {identity.version}."))
             target = identity.records[version - 1].body
             body, parts = _record("rollback", target["state"], {}, note, author)
-            return self._append(
-                writer, body | {"preferences": target["preferences"], "restores": version}, parts, author
-            )
+            body |= {"preferences": target["preferences"], "restores": version}
+            return self._append(writer, body, parts, author)
 
     def check_exists(self) -> None:
         if not self.path.exists():
@@ -127,9 +126,8 @@ class IdentityStore(NamedTuple):
     ) -> Identity:
         """Private parts come first, so that no kill leaves a record without them."""
         entries = writer.chain.entries
-        check_size(
-            writer.chain.size + len(next_entry(FORMAT, entries[-1] if entries else None, body, author.key)[1])
-        )
+        _, line = next_entry(FORMAT, entries[-1] if entries else None, body, author.key)
+        check_size(writer.chain.size + len(line))
         self.keep_private(parts)
         writer.append(body, author.key)
         return Identity(entries)
@@ -156,11 +154,16 @@ def _record(
         "note": digests[0],
         "preferences": digests[1],
     }
-    scan = SecretScan(home=author.home)
-    faults = check_shape("identity-record", body | {"event": "change"})
-    faults = faults or [*scan.value(state, str(state)), *find_hidden_values(state)]
-    if faults := [each for each in faults if each.severity == "error"] or scan.text(
-        canonical(state).decode()
+    if faults := check_shape("identity-record", body | {"event": "change"}) or _unfit_to_publish(
+        state, author
     ):
-        raise RefusedError(*(each._replace(line=None, column=None) for each in faults))
+        raise RefusedError(*faults)
     return body, [part for part in parts if part["values"]]
+
+
+def _unfit_to_publish(state: JsonObject, author: Author) -> list[Finding]:
+    """An export scans it both as values and as the text of a file."""
+    scan = SecretScan(home=author.home)
+    found = [*scan.value(state, str(state)), *find_hidden_values(state)]
+    in_text = (each._replace(line=None, column=None) for each in scan.text(canonical(state).decode()))
+    return [each for each in found if each.severity == "error"] or list(in_text)
