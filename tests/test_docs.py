@@ -1,25 +1,13 @@
 """The manual is true."""
 
-import os
 import re
 import runpy
-import subprocess
-import sys
-from pathlib import Path
 
+from support.manual import blocks, run_block
 from support.registries import PROJECT, write
 
 DOCS = PROJECT / "docs"
 GENERATOR = runpy.run_path(str(DOCS / "generate.py"))
-
-
-def blocks(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", (DOCS / page).read_text("utf-8"), re.DOTALL)
-
-
-def run_block(page, folder):
-    environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
-    subprocess.run(["sh", "-ec", blocks(page, "sh")[0]], cwd=folder, env=environment, check=True)
 
 
 def test_the_generated_pages_are_current():

@@ -57,12 +57,6 @@ SECTIONS = {
         **_document_commands("workflow", "workflow", "a workflow"),
         **_document_commands("graph", "agent-graph", "an Agent Graph"),
     },
-    "Run a workflow": {
-        "workflow rehearse": Command("rehearse", "Step through a workflow, executing nothing.", "workflow"),
-        "workflow run": Command("run", "Run a workflow with agents, and record it.", "workflow"),
-        "workflow replay": Command("replay", "Check a run's record, and derive each decision again."),
-        "workflow plan": Command("plan", "Ask a model for drafts of a workflow."),
-    },
     "Publish and review": {
         "share": Command("share", "Check an artifact, and add it to a registry for a pull request."),
         "review": Command("review", "Say what a branch changes in a registry, and whether it may."),
@@ -76,10 +70,18 @@ SECTIONS = {
         "trust revoke": Command("trust_revoke", "Revoke a key."),
         "trust list": Command("trust_list", "List the keys that a registry knows."),
     },
-    "Distribute elsewhere": {
-        "oci push": Command("oci_push", "Check a cartridge, and push it to an OCI registry.", "agent"),
-        "oci pull": Command("oci_pull", "Pull a cartridge from an OCI registry, and verify it.", "agent"),
-        "card": Command("card", "Write a cartridge's A2A agent card.", "agent"),
+    "Host a registry": {
+        "registry init": Command("registry_init", "Start a registry's repository, ready for GitHub Pages."),
+        "index": Command("index", "Verify a registry and write its index.json."),
+        "build": Command("build", "Verify a registry and build its static Exchange."),
+        "serve": Command("serve", "Preview the Exchange, and rebuild it when files change."),
+        "audit": Command("audit", "Check a built or deployed site against its manifest."),
+    },
+    "Run a workflow": {
+        "workflow rehearse": Command("rehearse", "Step through a workflow, executing nothing.", "workflow"),
+        "workflow run": Command("run", "Run a workflow with agents, and record it.", "workflow"),
+        "workflow replay": Command("replay", "Check a run's record, and derive each decision again."),
+        "workflow plan": Command("plan", "Ask a model for drafts of a workflow."),
     },
     "Earn a level": {
         "level": Command("level", "Rate a cartridge on a sealed benchmark, and issue its level.", "agent"),
@@ -93,12 +95,25 @@ SECTIONS = {
         "level accept": Command("level_accept", "Accept an issuer of levels in a registry."),
         "level drop": Command("level_drop", "Stop accepting an issuer, or one of its keys."),
     },
-    "Host a registry": {
-        "registry init": Command("registry_init", "Start a registry's repository, ready for GitHub Pages."),
-        "index": Command("index", "Verify a registry and write its index.json."),
-        "build": Command("build", "Verify a registry and build its static Exchange."),
-        "serve": Command("serve", "Preview the Exchange, and rebuild it when files change."),
-        "audit": Command("audit", "Check a built or deployed site against its manifest."),
+    "Keep evidence": {
+        "evidence compile": Command("evidence_compile", "Say what is true, from the records of runs."),
+        "evidence run": Command("evidence_run", "Run a command for a task, and record it."),
+        "evidence verify": Command("evidence_verify", "Check a workspace's receipts."),
+        "context doctor": Command("context_doctor", "Check a workspace's instructions, skills and memory."),
+        "context resolve": Command("context_resolve", "Select what a task needs, within a budget."),
+        "skill apply-edit": Command("skill_edit", "Apply an edit to a skill, if its score improves."),
+        "identity init": Command("identity_change", "Start an agent's signed identity."),
+        "identity apply": Command("identity_change", "Add a version to an identity."),
+        "identity rollback": Command("identity_change", "Restore an earlier identity, as a new version."),
+        "identity history": Command("identity_show", "Show an identity and its versions."),
+        "identity verify": Command("identity_show", "Check an identity's history and signatures."),
+        "identity export": Command("identity_export", "Write an identity to one file."),
+        "identity import": Command("identity_import", "Take over or extend an identity."),
+    },
+    "Distribute elsewhere": {
+        "oci push": Command("oci_push", "Check a cartridge, and push it to an OCI registry.", "agent"),
+        "oci pull": Command("oci_pull", "Pull a cartridge from an OCI registry, and verify it.", "agent"),
+        "card": Command("card", "Write a cartridge's A2A agent card.", "agent"),
     },
     "Set up": {"completion": Command("completion", "Print a script that completes acx in your shell.")},
 }
@@ -151,7 +166,9 @@ def _dispatch(arguments: list[str]) -> int:
         action = "ready"
     name = f"{group} {action}" if action else group
     if name in COMMANDS:
-        return _run(make_parser(name).parse_intermixed_args(rest))
+        parser = make_parser(name)
+        # The intermixed parser of older Pythons drops "--", and then reads another program's options.
+        return _run((parser.parse_args if "--" in rest else parser.parse_intermixed_args)(rest))
     is_group = any(each.startswith(f"{group} ") for each in COMMANDS)
     if word in _HELP or (is_group and _HELP.intersection(rest)):
         sys.stdout.write(_usage(f"{group} " if is_group else ""))

@@ -155,7 +155,13 @@ def _outline_cartridge(package: "Package") -> Outline:
         parts["capability", f"{capability['taskType']} ({capability['id']})"] = stable(capability)
     for record in package.memory:
         parts["memory", record["id"]] = flatten(record)
-    for name, (data, _) in package.as_installed().items():
+    files = package.as_installed()
+    if package.identity:
+        from acx.core.cartridge.package import IDENTITY
+
+        parts["identity", "of the agent"] = flatten(package.identity.outline())
+        del files[IDENTITY]
+    for name, (data, _) in files.items():
         if name in package.documents:
             parts["file", name] = stable(package.documents[name])
         elif len(data) <= MAX_COMPARED_BYTES and (text := file_text(name, data)) is not None:

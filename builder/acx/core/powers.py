@@ -22,10 +22,11 @@ EFFECTS = "wider-side-effects"
 APPROVAL = "weaker-approval"
 LIMIT = "higher-limit"
 TOOL = "new-command-or-tool"
+REWRITTEN = "identity-rewritten"
 
 _MAX_GATES = 100
 # Claude Code runs these when it loads the skill, before any model reads them.
-_INLINE_COMMAND = r"!`([^`\n]+)`|```!\s*([\s\S]*?)(?:```|\Z)"
+INLINE_COMMAND = r"!`([^`\n]+)`|```!\s*([\s\S]*?)(?:```|\Z)"
 
 
 class Power(NamedTuple):
@@ -47,7 +48,9 @@ class Escalation(NamedTuple):
 
 def powers_of(content: "JsonObject | Package") -> list[Power]:
     if not isinstance(content, dict):
-        return list(_of_cartridge(content))
+        boundaries = content.identity.state["boundaries"] if content.identity else ()
+        stated = (Power(APPROVAL, f"boundary {as_text(each)}", "stated", 0, 1) for each in boundaries)
+        return [*_of_cartridge(content), *stated]
     return list(_of_workflow(content) if "nodes" in content else _of_graph(content))
 
 
@@ -58,6 +61,9 @@ def escalations(old: "JsonObject | Package", new: "JsonObject | Package") -> lis
         was, now = before.get(key), after.get(key)
         if _is_wider(was, now):
             found.append(Escalation(*key, was.value if was else None, now.value if now else None))
+    earlier, later = (None if isinstance(each, dict) else each.identity for each in (old, new))
+    if earlier and not (later and later.extends(earlier)):
+        found.append(Escalation(REWRITTEN, "head of its history", earlier.head, later and later.head))
     return (
         found + list(_bypasses(old, new))
         if isinstance(old, dict) and isinstance(new, dict) and "nodes" in new
@@ -220,7 +226,7 @@ def _of_skill(skill: "Skill") -> Iterator[Power]:
     yield from _each(TOOL, f"allowed tool {owner}", _tools(values.get("allowed-tools")))
     for tool in _tools(values.get("disallowed-tools")):
         yield Power(TOOL, f"ban on {tool} {owner}", "disallowed", 0, 1)
-    yield from _each(TOOL, f"inline command {owner}", map("".join, re.findall(_INLINE_COMMAND, skill.body)))
+    yield from _each(TOOL, f"inline command {owner}", map("".join, re.findall(INLINE_COMMAND, skill.body)))
     if "hooks" in values:
         yield Power(TOOL, f"hooks {owner}", as_text(values["hooks"]))
     if str(values.get("disable-model-invocation")).lower() == "true":

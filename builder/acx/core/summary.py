@@ -38,6 +38,7 @@ def _cartridge_contents(package: "Package") -> JsonObject:
     tables = package.container.tables
     return {
         "meta": package.rom.meta,
+        **({"identity": package.identity.outline()} if package.identity else {}),
         "romObjects": package.rom.object_count,
         "skills": [
             {"name": each.name, "description": each.standard["description"]} for each in package.skills
@@ -78,11 +79,12 @@ def _graph_lines(details: JsonObject) -> dict[str, Any]:
 
 
 def _cartridge_lines(details: JsonObject) -> dict[str, Any]:
-    claim = details["levelClaim"]
+    claim, identity = details["levelClaim"], details.get("identity")
     level = f"{claim['acxLevel']} ({claim['careerTier']}), an unsigned claim"
     return {
         **{name: details[name] for name in ("role", "provider", "model", "homepage")},
         "authors": ", ".join(author["name"] for author in details["authors"]),
+        "identity": identity and f"{identity['name']}, version {identity['version']}, {identity['keyid']}",
         "ROM objects": details["romObjects"],
         "skills": [f"{each['name']}: {each['description']}" for each in details["skills"]],
         "capabilities": [

@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 from acx.site.studio import bundle
 from support.cartridges import cartridge
 from support.documents import OTHER_KEY, PUBLISHER, as_bytes, graph, reference, signed, trust_file, workflow
+from support.evidence import IN_ROM, history
 from support.registries import CARTRIDGE_PATH, WORKFLOW_PATH, ledger, write
 from support.sites import OUT, page_paths
 from support.studio import codes_in, give, press
@@ -34,6 +35,8 @@ FILES = {
     "edited.acx": cartridge(then="UPDATE sqlar SET data = zeroblob(sz) WHERE name LIKE '%SKILL.md'"),
     "unsigned.acx": cartridge(then="DELETE FROM signatures"),
     "bad-yaml.acx": cartridge(files={"rom/skills/x/SKILL.md": b"---\nname: x\ndescription: a: b\n---\n"}),
+    "identity.acx": cartridge(files={IN_ROM: history()}),
+    "forged-identity.acx": cartridge(files={IN_ROM: history(OTHER_KEY._replace(sign=lambda _: bytes(64)))}),
     "cut.acx": cartridge()[:5000],
 }
 

@@ -4,10 +4,11 @@ from acx.core import limits
 from acx.core.cartridge.archive import check_names, unpack
 from acx.core.cartridge.claims import describe_claims
 from acx.core.cartridge.container import open_container
-from acx.core.cartridge.package import Package, read_package
+from acx.core.cartridge.package import IDENTITY, Package, read_package
 from acx.core.cartridge.rom import read_rom
 from acx.core.cartridge.signature import check_seal
 from acx.core.examination import Card, Examination, KnownKeys, Seal
+from acx.core.findings import RefusedError, in_part
 from acx.core.keys import Checking
 
 
@@ -22,6 +23,15 @@ def examine_cartridge(data: bytes, keys: KnownKeys) -> Checking[Examination]:
     else:
         seal = yield from check_seal(container.tables["signatures"], rom, keys)
     package, package_findings = read_package(container, rom)
+    if IDENTITY in rom.files:
+        from acx.core.identity import read_identity
+
+        try:
+            identity = yield from read_identity(rom.files[IDENTITY])
+            is_own = bool(seal.signer and seal.signer.keyid == identity.keyid)
+            package = package._replace(identity=identity._replace(signs_cartridge=is_own))
+        except RefusedError as error:
+            package_findings += in_part(IDENTITY, error.findings)
     # An altered part is left out of the package. Saying that it is missing too would mislead.
     structure = check_names([row["name"] for row in container.tables["sqlar"]]) + save_findings
     structure += [] if altered else package_findings

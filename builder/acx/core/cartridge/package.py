@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from acx.core import limits
 from acx.core.cartridge.claims import LevelClaim, check_capability, read_level_claim
@@ -13,6 +13,9 @@ from acx.core.findings import Finding, JsonObject, RefusedError, Rule, in_part, 
 from acx.core.shapes import check_shape, read_shaped
 from acx.core.strict_json import read_json
 
+if TYPE_CHECKING:
+    from acx.core.identity import Identity
+
 MISSING_FILE = Rule("package-file-missing", "Export the cartridge again, so that it has every required file.")
 DISAGREEMENT = Rule("package-disagrees", "Export the cartridge again, so that both say the same.")
 
@@ -22,6 +25,7 @@ HARNESS = "rom/manifest/harness-requirements.json"
 LOOP_POLICY = "rom/policy/loop-context-policy.json"
 SKILLSET = "rom/cal/skillset.json"
 SCAN_WAIVERS = "rom/manifest/scan-waivers.json"
+IDENTITY = "rom/identity/history.jsonl"
 
 _REQUIRED = {
     PACKAGE_SPEC: "package-spec",
@@ -47,6 +51,7 @@ class Package(NamedTuple):
     capabilities: list[JsonObject]
     memory: list[JsonObject]
     levels: list[LevelClaim]
+    identity: "Identity | None" = None
 
     @property
     def waivers(self) -> list[JsonObject]:

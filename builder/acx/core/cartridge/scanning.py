@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 
-from acx.core.cartridge.package import Package
+from acx.core.cartridge.package import IDENTITY, Package
 from acx.core.cartridge.skills import RESTORE_LIST
 from acx.core.file_types import file_text
 from acx.core.findings import Finding, in_part
@@ -56,3 +56,6 @@ def _records(package: Package) -> Iterator[tuple[str, object]]:
     yield "cartridge", package.meta
     for source, records in (("memory", package.memory), ("capability", package.capabilities)):
         yield from ((f"{source}:{record['id']}", record) for record in records)
+    # JSON can spell any character as an escape, which a scan of the file's text would miss.
+    for entry in package.identity.records if package.identity else ():
+        yield f"{IDENTITY}:{entry.position + 1}", entry.body["state"]

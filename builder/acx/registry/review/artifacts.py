@@ -148,6 +148,15 @@ class ArtifactReview:
             else []
         ):
             self.packet.what_is_unverified.append(Item("claims", f"{name} only claims: {', '.join(claims)}."))
+        if (
+            artifact.kind is CARTRIDGE
+            and (identity := artifact.content.identity)
+            and not identity.signs_cartridge
+        ):
+            text = f"The identity in {name} may be another agent's. It is signed by another key:"
+            self.packet.what_needs_human_approval.append(
+                Item("identity-other-key", text, path_of(name), new=identity.keyid)
+            )
 
     def _check_names(self, artifact: Accepted) -> Iterator[Item]:
         name = artifact.coordinate
@@ -212,7 +221,11 @@ def _skill_text(artifact: Accepted) -> list[str]:
         return []
     changes = diff({}, outline(artifact.content))
     return change_lines(
-        [each for each in changes if each.noun == "memory" or each.name.startswith(_PROSE_FOLDERS)]
+        [
+            each
+            for each in changes
+            if each.noun in {"memory", "identity"} or each.name.startswith(_PROSE_FOLDERS)
+        ]
     )
 
 
