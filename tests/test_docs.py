@@ -43,7 +43,7 @@ def test_the_cartridge_walk_through_runs_with_its_examples(acx, tmp_path):
 
 def test_links_lead_to_files():
     for page in (*PROJECT.glob("*.md"), *DOCS.glob("*.md")):
-        for target in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text("utf-8")):
+        for target in re.findall(r"\]\((?!https?:)([^)# ]+)", page.read_text("utf-8")):
             assert (page.parent / target).exists(), (page.name, target)
 
 
@@ -55,3 +55,11 @@ def test_each_code_is_expected_by_a_test():
     ]
     words = {word for path in sources for word in re.findall(r"[a-z0-9-]+", path.read_text("utf-8"))}
     assert [rule.code for rule in GENERATOR["rules"]() if rule.code not in words] == []
+
+
+def test_each_requirement_of_the_standard_names_tests_that_exist():
+    rows = re.findall(r"(?m)^\| \d+ .*", (DOCS / "conformance.md").read_text("utf-8"))
+    cited = [re.findall(r'\]\((\S+\.py) "(\w+)"', row) for row in rows]
+    assert (len(cited), all(cited)) == (17, True)
+    for file, name in (each for row in cited for each in row):
+        assert f"def {name}(" in (DOCS / file).read_text("utf-8")

@@ -120,6 +120,11 @@ SECTIONS = {
 COMMANDS = {name: command for section in SECTIONS.values() for name, command in section.items()}
 _ALIASES = {"flow": "workflow", "agent-graph": "graph", "load": "install", "activate": "install"}
 _ALIASES |= {"doctor": "check", "list": "ls", "cal": "workflow ready"}
+_MAIN_PATH = """Verify, sign and publish AI agents as ACX files.
+
+  To publish skills:    acx export, then acx share, then a pull request
+  To install them:      acx search, then acx install
+  To host a registry:   acx registry init, then acx serve"""
 _HELP = {"help", "--help", "-h"}
 
 
@@ -196,7 +201,7 @@ def _run(options: argparse.Namespace) -> int:
 
 
 def _usage(prefix: str) -> str:
-    lines = ["usage: acx COMMAND [OPTIONS]", "", "Verify, sign and publish AI agents as ACX files."]
+    lines = ["usage: acx COMMAND [OPTIONS]", *([] if prefix else ["", _MAIN_PATH])]
     for title, section in SECTIONS.items():
         if rows := [
             f"  {name:<18}{each.summary}" for name, each in section.items() if name.startswith(prefix)
