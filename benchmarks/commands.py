@@ -142,6 +142,17 @@ def journey(size: int, site: str) -> Iterator[tuple[str, str]]:
             yield f"{group} {action}", f"{group} {action} signed-{file}"
     yield "", f"workflow sign b.cal.json {signer} --out signed-b.cal.json"
     yield "diff, workflows", "diff signed-a.cal.json signed-b.cal.json"
+    yield "workflow rehearse", "workflow rehearse a.cal.json --auto"
+    Path("report.json").write_text(json.dumps({"outcome": "completed", "artifacts": {"1.0.0": "Done."}}))
+    yield (
+        "workflow run",
+        "workflow run signed-a.cal.json --agent-command 'cat report.json' --record run.jsonl",
+    )
+    yield "workflow replay", "workflow replay run.jsonl"
+    yield "evidence compile", "evidence compile run.jsonl --workspace new"
+    Path("agent/AGENTS.md").write_text("Read before you write.")
+    yield "context doctor", "context doctor --workspace agent"
+    yield "context resolve", "context resolve --workspace agent --task 'read many skills'"
     yield "export", f"export agent team/a.acx {signer}"
     for file in sorted(Path("agent").glob("skills/*/*.md"))[::10]:
         file.write_text(file.read_text().replace("café", "shop", 5))
@@ -151,6 +162,7 @@ def journey(size: int, site: str) -> Iterator[tuple[str, str]]:
     yield "check", "check team/a.acx --all-tools"
     yield "ls", "ls team"
     yield "workflow ready", "workflow ready signed-a.cal.json --cartridges team"
+    yield "card", "card team/a.acx --url https://example.org/a2a"
     yield "strip", "strip team/a.acx stripped.acx"
     yield "diff, cartridges", "diff team/a.acx b.acx"
     yield "share, a workflow", "share signed-a.cal.json"
