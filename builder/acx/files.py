@@ -38,12 +38,10 @@ def read_file(path: str | Path, limit: int) -> bytes:
 
 
 def lock_for(folder: Path) -> AbstractContextManager[object]:
-    """Writers of one folder take turns. The lock lives elsewhere, so the folder holds no trace of it."""
-    from tempfile import gettempdir
-
+    """A user's writers of one folder take turns. The lock is where no other account can take its name."""
     from filelock import FileLock
 
-    return FileLock(Path(gettempdir(), f"acx-{name_for(folder)}.lock"))
+    return FileLock(cache_folder() / "locks" / f"{name_for(folder)}.lock")
 
 
 def name_for(folder: Path) -> str:
