@@ -6,16 +6,17 @@ import posixpath
 import sys
 
 from acx.cli.common import add_json, add_registry, now
-from acx.cli.output import print_json
+from acx.cli.output import print_json, print_notice
 from acx.cli.proving import add_prover, prover_for
 from acx.core.findings import RefusedError
 from acx.core.packet import Item, Packet, one_line
 from acx.registry.review.gate import check_immutability, review_commits
 from acx.registry.review.git import GitSnapshot, commit_of, git, open_objects
-from acx.registry.scan import NO_REGISTRY
+from acx.registry.scan import NO_REGISTRY, require_registry
 
 # GitHub shows no more of each kind for one step.
 _MAX_ANNOTATIONS = 10
+_NO_COMMIT = "Fetch it, or make the first commit. `git branch --all` lists the branches."
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -34,12 +35,18 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> bool:
-    base, head = commit_of(options.base), commit_of(options.head)
+    base, head = _commit(options.base), _commit(options.head)
+    if options.registry.is_dir():
+        require_registry(options.registry)
     prefix = _prefix(options, base, head)
     if options.immutability_only:
         packet = check_immutability(base, head, prefix)
     else:
         packet = review_commits(base, head, prefix, prover_for(options), now())
+        if options.head == "HEAD" and git(
+            "--no-optional-locks", "status", "--porcelain", "--", str(options.registry)
+        ):
+            print_notice(f"{options.registry} has changes that are not committed. They are not reviewed.")
     if os.environ.get("GITHUB_ACTIONS") == "true":
         _annotate("error", packet.what_contradicts_prior_state)
         _annotate("warning", packet.what_needs_human_approval)
@@ -54,6 +61,15 @@ def print_packet(packet: Packet, about: dict[str, object] | None) -> bool:
     else:
         print_json({"ok": passes, **about, **packet.to_json()})
     return passes
+
+
+def _commit(reference: str) -> str:
+    try:
+        return commit_of(reference)
+    except RefusedError as error:
+        remote = git("for-each-ref", "--format=%(refname:short)", f"refs/remotes/*/{reference}").split()
+        remedy = f"Name it as {os.fsdecode(remote[0])}." if remote else _NO_COMMIT
+        raise RefusedError(error.findings[0]._replace(remedy=remedy)) from None
 
 
 def _prefix(options: argparse.Namespace, *commits: str) -> str:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from acx.core.findings import Finding, JsonObject, RefusedError, Rule
 from acx.core.shapes import check_shape
 from acx.core.strict_json import decode_text
+from acx.registry.addresses import normalise_site_url
 
 BAD_SETTINGS = Rule("settings", "Correct it. Text goes in quotes, and paths are relative to this file.")
 
@@ -50,6 +51,11 @@ def read_configuration(data: bytes) -> Configuration:
         finding = BAD_SETTINGS(f"This is not TOML: {error}.")
         raise RefusedError(finding._replace(line=int(line[1]) if line else None)) from None
     findings = check_shape("settings", _as_json(values, 2))
+    if isinstance(values.get("site_url"), str):
+        try:
+            values["site_url"] = normalise_site_url(values["site_url"])
+        except ValueError as error:
+            findings.append(BAD_SETTINGS(f"{str(error).capitalize()}.", ("site_url",)))
     misshapen = {finding.path[:1] for finding in findings}
     configuration = Configuration(
         text, {name: value for name, value in values.items() if (name,) not in misshapen}, []

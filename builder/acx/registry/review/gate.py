@@ -18,8 +18,9 @@ from acx.registry.review import records
 from acx.registry.review.artifacts import ArtifactReview
 from acx.registry.review.git import GitSnapshot, changed_paths, open_objects, read_edits
 from acx.registry.review.holdings import Holdings, path_of
+from acx.registry.review.settings import find_unusable_paths
 from acx.registry.review.signers import Signers
-from acx.registry.review.snapshots import Edit, Snapshot
+from acx.registry.review.snapshots import Edit, Merged, Snapshot
 from acx.registry.review.trial import index_findings
 from acx.registry.scan import TEMPLATES
 
@@ -43,6 +44,7 @@ def review_commits(base: str, head: str, prefix: str, prover: Prover, now: Insta
             objects.read(base, settings, b"blob"), settings, faults, is_replaced=settings in edits
         )
         packet = review_edits(GitSnapshot(objects, base, prefix), inside, policy, prover, now)
+        faults += find_unusable_paths(Merged(GitSnapshot(objects, base, ""), edits), settings)
     packet = with_prefix(packet, prefix)
     if settings in edits:
         policy_in(edits[settings].new, settings, faults)
