@@ -28,6 +28,16 @@ def test_the_workflows_install_one_exact_build(acx, source, pin):
         assert any(pin in step.get("run", "") for step in steps_of(workflow))
 
 
+def test_the_workflows_give_each_dependency_its_locked_version(acx):
+    acx("registry", "init", "new", "--tool-source", COMMIT)
+    locked = re.findall(r"(?m)^\S+==\S+", (PROJECT / "requirements.lock").read_text())
+    for workflow in workflows("new").values():
+        [file] = re.findall(
+            r"--constraints (\S+)", " ".join(step.get("run", "") for step in steps_of(workflow))
+        )
+        assert re.findall(r"(?m)^\S+==\S+", Path("new", file).read_text()) == locked
+
+
 @pytest.mark.parametrize(
     "source",
     ["acx-exchange", COMMIT[:-40] + "main", WHEEL.partition("#")[0], COMMIT.replace("acx", "'$(id)'")],

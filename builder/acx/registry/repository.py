@@ -23,6 +23,7 @@ BAD_SOURCE = Rule(
 
 DISTRIBUTION = "acx-exchange"
 VENDORED = ".github/tool/"
+CONSTRAINTS = f"{VENDORED}constraints.txt"
 # These go into a shell command in a YAML file, so they hold no character that either would read.
 _GIT = r"git\+(?:https://|ssh://git@|file://)[\w.:/~+%-]+@(?:[0-9a-f]{40}|[0-9a-f]{64})"
 WHEEL_NAME = r"[\w.+-]+\.whl"
@@ -36,6 +37,7 @@ _TEMPLATES = {
     ".github/pull_request_template.md": "pull_request_template.md",
     ".github/workflows/review.yml": "review.yml",
     ".github/workflows/deploy.yml": "deploy.yml",
+    CONSTRAINTS: "constraints.txt",
 }
 
 
@@ -46,6 +48,8 @@ class Tool(NamedTuple):
     """Where a wheel is downloaded from, unless the repository holds it."""
     sha256: str = ""
     wheel: bytes = b""
+    constraints: str = CONSTRAINTS
+    """The repository's file that gives each dependency one version."""
 
 
 def named_tool(source: str) -> Tool:
