@@ -49,8 +49,13 @@ def is_ours(data: bytes, *, in_skill: bool) -> bool:
     try:
         members = set(read_object(data))
     except RefusedError:
-        is_list = data.lstrip().startswith(b"[")
-        return not is_list and any(b'"%b"' % each.encode() in data for each in _OUR_MEMBERS | _AGENT_MEMBERS)
+        # Without its zero bytes, UTF-16 shows its names too.
+        text = data.replace(b"\0", b"").decode("ascii", "ignore")
+        members = set(re.findall(r"""["']([\w$-]+)["']\s*:""", text))
+        if not members or text.lstrip().startswith("["):
+            return False
+        if members & _AGENT_MEMBERS:
+            return True
     if members & _OUR_MEMBERS:
         return True
     is_all_known = members.issubset(load_schema("agent-manifest")["properties"])

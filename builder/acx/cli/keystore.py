@@ -2,6 +2,7 @@
 
 import os
 import sys
+from codecs import BOM_UTF8
 from contextlib import suppress
 from pathlib import Path
 
@@ -9,7 +10,7 @@ from cryptography.exceptions import UnsupportedAlgorithm
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from acx.core import limits
-from acx.core.findings import RefusedError, Rule
+from acx.core.findings import RefusedError, Rule, in_file
 from acx.core.keys import PublicKey, SigningKey, read_public_key
 from acx.core.strict_json import decode_text
 from acx.files import read_file, write_file
@@ -40,7 +41,7 @@ def installation_salt() -> bytes:
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     with suppress(FileExistsError):
         write_file(path, os.urandom(32).hex().encode() + b"\n", mode=0o600, overwrite=False)
-    salt = read_file(path, limits.MIB).strip()
+    salt = read_file(path, limits.MIB).removeprefix(BOM_UTF8).strip()
     if len(salt) < 64:
         raise RefusedError(SHORT_SALT("The salt has fewer than 64 characters.", file=str(path)))
     return salt
@@ -53,7 +54,7 @@ def public_key_path(path: Path) -> Path:
 def default_keyid() -> str | None:
     """The user's own keyid, from the public half, so that verifying never opens a private key."""
     with suppress(OSError, ValueError):
-        return read_public_key(public_key_path(default_key_path()).read_text("ascii")).keyid
+        return read_public_key(public_key_path(default_key_path()).read_text("utf-8-sig")).keyid
     return None
 
 
@@ -100,6 +101,8 @@ def load_public_key(path: Path) -> PublicKey:
         return load_key(path).public
     try:
         return read_public_key(decode_text(pem))
+    except RefusedError as error:
+        raise RefusedError(*in_file(str(path), error.findings)) from None
     except ValueError as error:
         raise RefusedError(UNUSABLE_KEY(str(error), file=str(path))) from None
 
