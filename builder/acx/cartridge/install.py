@@ -99,7 +99,11 @@ def plan_uninstall(folder: Path, name: str) -> Plan:
     """A version in `name` must be the installed one."""
     record, (series, _, version) = read_record(folder), name.partition("@")
     if series not in record:
-        raise RefusedError(NOT_INSTALLED(f"{quote(series)} is not installed here.", file=str(folder)))
+        near = " or ".join(each for each in record if each.endswith(f"/{series}"))
+        remedy = f"Name its publisher too: {near}." if near else NOT_INSTALLED.remedy
+        raise RefusedError(
+            NOT_INSTALLED(f"{quote(series)} is not installed here.", file=str(folder), remedy=remedy)
+        )
     if version not in {"", installed := record[series]["version"]}:
         message = f"{series} is installed at {installed}, not {quote(version)}."
         raise RefusedError(NOT_INSTALLED(message, file=str(folder), remedy="Leave the version out."))

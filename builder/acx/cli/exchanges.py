@@ -1,6 +1,7 @@
 """Options and steps of the commands that read an Exchange."""
 
 import argparse
+from contextlib import suppress
 from ipaddress import ip_address
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -9,21 +10,26 @@ from urllib.parse import urlsplit
 from acx.cli.verdicts import read_trust, verdict_on_bytes
 from acx.core.coordinates import Coordinate
 from acx.core.findings import Finding, RefusedError, Rule, has_errors, overruled, quote
-from acx.core.kinds import KINDS
+from acx.core.kinds import AGENT_GRAPH, CARTRIDGE, KINDS
 from acx.core.shapes import check_shape
+from acx.core.trust import TrustRegistry
 from acx.core.verify import Accepted
 
 if TYPE_CHECKING:
-    from acx.site.exchange import Exchange
+    from acx.site.exchange import Exchange, Release
 
 BAD_ADDRESS = Rule("exchange-address", "Give the Exchange's https address, or the folder of a built site.")
 BAD_COORDINATE = Rule("coordinate", "Write it as PUBLISHER/ID or PUBLISHER/ID@VERSION.")
+
+KIND_WORDS = {**KINDS, "cartridge": CARTRIDGE, "graph": AGENT_GRAPH}
+"""What one command calls a kind, every other takes too."""
 
 
 class Download(NamedTuple):
     data: bytes
     artifact: Accepted
     advice: list[Finding]
+    address: str
 
 
 def add_source(
@@ -35,11 +41,16 @@ def add_source(
     )
 
 
+def kind_name(word: str) -> str:
+    return KIND_WORDS[word].name if word in KIND_WORDS else word
+
+
 def add_kind(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--kind",
         dest="only",
         metavar="KIND",
+        type=kind_name,
         choices=KINDS,
         help=f"if the name is shared: {', '.join(KINDS)}",
     )
@@ -62,7 +73,12 @@ def open_exchange(address: str, *, plain_http: bool) -> "Exchange":
     try:
         url = normalise_site_url(address)
     except ValueError as error:
-        raise RefusedError(BAD_ADDRESS(f"For {quote(address)}, {error}.")) from None
+        finding = BAD_ADDRESS(f"For {quote(address)}, {error}.")
+        if "://" not in address:
+            finding = finding._replace(
+                message=f"{quote(address)} is no folder, and does not start with https:// or http://."
+            )
+        raise RefusedError(finding) from None
     if url.lower().startswith("http://") and not plain_http and not is_loopback(urlsplit(url).hostname or ""):
         message = "Over http, anyone on the way can swap both the artifact and its key."
         raise RefusedError(
@@ -81,23 +97,71 @@ def read_coordinate(text: str, kind: str = "") -> Coordinate:
     return Coordinate(kind, publisher, artifact_id, version)
 
 
-def download(exchange: "Exchange", asked: Coordinate, options: argparse.Namespace) -> Download:
+def download(exchange: "Exchange", name: str, kind: str, options: argparse.Namespace) -> Download:
     """Verified as the artifact that was asked for. The user's own trust registry outranks the Exchange's."""
     from acx.site.exchange import WITHDRAWN
 
-    trust = exchange.trust()
-    trust = read_trust(options.registry).with_compromises_of(trust) if options.registry else trust
-    release = exchange.find(asked)
+    trust = _trust_of(exchange)
+    # An empty value, as from a script's unset variable, must not turn a check off.
+    if options.registry is not None:
+        trust = read_trust(options.registry).with_compromises_of(trust)
+    release = _find(exchange, name, kind)
     advice = overruled(release.advice(), [WITHDRAWN.code] * options.allow_withdrawn)
     if has_errors(advice):
         raise RefusedError(*advice)
     address, data = exchange.download(release)
-    expected = release.expected._replace(digest=options.digest or release.expected.digest)
+    expected = (
+        release.expected if options.digest is None else release.expected._replace(digest=options.digest)
+    )
     return Download(
         data,
         verdict_on_bytes(data, address, KINDS[release.coordinate.kind], trust, expected).accept(),
         advice,
+        address,
     )
+
+
+def _trust_of(exchange: "Exchange") -> TrustRegistry:
+    from acx.site.sources import NOT_FOUND
+
+    try:
+        return exchange.trust()
+    except RefusedError as error:
+        if (finding := error.findings[0]).remedy == NOT_FOUND.remedy:
+            remedy = "Give --from the Exchange's home address, not that of a page in it."
+            raise RefusedError(finding._replace(remedy=remedy)) from None
+        raise
+
+
+def _find(exchange: "Exchange", name: str, kind: str) -> "Release":
+    from acx.site.exchange import NOT_LISTED
+
+    try:
+        return exchange.find(read_coordinate(name, kind))
+    except RefusedError as error:
+        finding = error.findings[0]
+        if finding.remedy in {NOT_LISTED.remedy, BAD_COORDINATE.remedy}:
+            raise RefusedError(
+                finding._replace(remedy=_near_miss(exchange, name, kind) or finding.remedy)
+            ) from None
+        raise
+
+
+def _near_miss(exchange: "Exchange", name: str, kind: str) -> str:
+    """It is named and never taken, since anyone can publish under a like id."""
+    series, rows = name.strip().partition("@")[0], []
+    with suppress(RefusedError):
+        rows = exchange.search(wanted := series.rpartition("/")[2])
+    listed = [(row["coordinate"].partition("@")[0], row["kind"]) for row in rows if row["kind"] in KINDS]
+    for each, its_kind in listed:
+        if each == series and kind not in {"", its_kind}:
+            return f"Its kind is {KINDS[its_kind].label}. `acx get` downloads any kind."
+    near = [
+        each
+        for each, its_kind in listed
+        if kind in {"", its_kind} and f"/{wanted}" in each and each != series
+    ]
+    return f"The Exchange has {', '.join(near[:3])}. Check the publisher before you choose." if near else ""
 
 
 def is_loopback(host: str) -> bool:

@@ -15,6 +15,7 @@ from acx.cli.output import findings_json, print_fields, print_findings, print_js
 from acx.cli.signing import add_signer, key_path, signing_key, signing_time
 from acx.core.cartridge.package import Package
 from acx.core.cartridge.publication import find_save_data
+from acx.core.coordinates import Coordinate
 from acx.core.findings import JsonObject, RefusedError
 from acx.core.kinds import CARTRIDGE
 from acx.core.shapes import check_shape
@@ -26,7 +27,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "folder", metavar="DIR", type=Path, help="a skill, a folder of skills, or an agent package"
     )
-    parser.add_argument("out", metavar="OUT.acx", type=Path, help="the cartridge to write")
+    parser.add_argument(
+        "path",
+        metavar="[OUT.acx]",
+        type=Path,
+        nargs="?",
+        help="the cartridge to write (default: ID-VERSION.acx)",
+    )
+    parser.add_argument("--out", metavar="FILE", type=Path, help="the same as OUT.acx")
     add_signer(parser)
     parser.add_argument(
         "--id", type=_member("artifactId"), help="its id (default: the manifest's, or from its name)"
@@ -45,10 +53,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--include-field-learned", action="store_true", help="keep private memory, in the SAVE zone"
     )
     add_json(parser)
+    parser.set_defaults(misuse=parser.error)
 
 
 def run(options: argparse.Namespace) -> bool:
-    time, out = signing_time(), options.out
+    if options.path and options.out:
+        options.misuse("give one file to write")
+    time = signing_time()
     overrides = {
         name: value
         for name, value in (("artifactId", options.id), ("artifactVersion", options.version))
@@ -59,10 +70,11 @@ def run(options: argparse.Namespace) -> bool:
         options.folder, options.publisher, time, overrides, options.exclude, home_folder(), salt
     )
     package, has_manifest, left_out, findings = assemble(request)
+    out = options.path or options.out or Path(CARTRIDGE.file_name(_name_of(package)))
     key = signing_key(options, lambda keyid: _refuse_to_lose(out, package, keyid))
     write_file(out, sign(package, key, time))
     result: JsonObject = {
-        "cartridge": _name_of(package),
+        "cartridge": str(_name_of(package)),
         "digest": package.rom.digest,
         "keyid": key.public.keyid,
         "skills": [skill.name for skill in package.skills],
@@ -82,9 +94,9 @@ def run(options: argparse.Namespace) -> bool:
     return True
 
 
-def _name_of(package: Package) -> str:
+def _name_of(package: Package) -> Coordinate:
     keys = ("publisher_id", "artifact_id", "artifact_version")
-    return "{}/{}@{}".format(*(package.meta.get(f"acx.{key}") for key in keys))
+    return Coordinate(CARTRIDGE.name, *(package.meta.get(f"acx.{key}", "") for key in keys))
 
 
 def _contents(package: Package) -> JsonObject:
@@ -121,7 +133,8 @@ def _refuse_to_lose(out: Path, new: Package, keyid: str | None) -> None:
             WOULD_OVERWRITE("This file is not your own export of this cartridge.", file=str(out))
         )
     if _name_of(old) != _name_of(new):
-        raise RefusedError(WOULD_OVERWRITE(f"This file holds {_name_of(old)}.", file=str(out)))
+        remedy = "Name no file, and each version gets its own."
+        raise RefusedError(WOULD_OVERWRITE(f"This file holds {_name_of(old)}.", file=str(out), remedy=remedy))
     is_published = (
         out.resolve().as_posix().endswith(f"/{new.meta['acx.artifact_version']}{CARTRIDGE.path_ending}")
     )

@@ -10,7 +10,6 @@ from acx.cli.exchanges import (
     add_source,
     download,
     open_exchange,
-    read_coordinate,
 )
 from acx.cli.output import findings_json, print_fields, print_findings, print_json
 from acx.cli.verdicts import add_trust, origin_of
@@ -24,7 +23,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_source(parser, required=True)
     add_kind(parser)
     parser.add_argument(
-        "--out", metavar="FILE", type=Path, help="where to write (default: ID-VERSION and its suffix)"
+        "--out",
+        metavar="FILE",
+        type=Path,
+        help="the file or folder to write to (default: ID-VERSION and its suffix)",
     )
     add_allow_withdrawn(parser)
     add_digest(parser)
@@ -34,9 +36,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> bool:
     exchange = open_exchange(options.source, plain_http=options.plain_http)
-    data, artifact, advice = download(exchange, read_coordinate(options.name, options.only or ""), options)
+    data, artifact, advice, _ = download(exchange, options.name, options.only or "", options)
     kind, findings = artifact.kind, [*advice, *artifact.findings]
-    out = options.out or Path(kind.file_name(artifact.coordinate))
+    out = options.out or Path()
+    out = out / kind.file_name(artifact.coordinate) if out.is_dir() else out
     write_new({out: data})
     result = {"coordinate": str(artifact.coordinate), **origin_of(artifact)}
     if options.json:

@@ -21,8 +21,14 @@ def add_skills_folder(parser: argparse.ArgumentParser) -> None:
         "--host", choices=_SKILLS, default="claude", help="claude (the default), codex, cursor or generic"
     )
     parser.add_argument(
-        "--skills-dir", metavar="DIR", type=Path, help="the skills folder, instead of the host's"
+        "--skills-dir", metavar="DIR", type=_folder, help="the skills folder, instead of the host's"
     )
+
+
+def _folder(text: str) -> Path:
+    if not text:
+        raise argparse.ArgumentTypeError("expected a folder; write . for this one")
+    return Path(text)
 
 
 @contextmanager

@@ -7,13 +7,17 @@ from pathlib import Path
 
 from acx.cartridge.scaffold import Files, agent_files, team_files
 from acx.cli.common import add_json
-from acx.cli.exchanges import add_source, open_exchange
-from acx.cli.output import print_fields, print_json
-from acx.core.findings import RefusedError, Rule, has_errors, quote
+from acx.cli.exchanges import add_source, download, open_exchange
+from acx.cli.output import print_fields, print_findings, print_json
+from acx.cli.verdicts import verdict_on_path
+from acx.core.documents.format import WRONG_KIND
+from acx.core.findings import JsonObject, RefusedError, Rule, has_errors, quote
 from acx.core.kinds import AGENT_GRAPH, WORKFLOW, Kind
 from acx.core.paths import UNSAFE_PATH, find_collisions, is_portable
 from acx.core.shapes import check_shape
 from acx.core.strict_json import read_object
+from acx.core.trust import NO_TRUST
+from acx.editor.origins import remix
 from acx.files import encode_json, write_new
 from acx.registry.scan import scan_registry
 from acx.registry.templates import read_template
@@ -41,7 +45,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
         default=Path("registry"),
         help="where templates are (default: registry)",
     )
-    add_source(parser, "take the template from this Exchange")
+    parser.add_argument(
+        "--remix",
+        metavar="PARENT",
+        help="a signed workflow or graph to start from and credit: a file, or PUBLISHER/ID[@VERSION]",
+    )
+    add_source(parser, "take the template, or what to remix, from this Exchange")
     parser.add_argument(
         "--from-code",
         metavar="DIR",
@@ -54,19 +63,28 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> bool:
+    options.what = {"agent-graph": "graph"}.get(options.what, options.what)
     is_kind = options.what in {"agent", *_DOCUMENTS}
     paths = list(filter(None, (None if is_kind else options.what, options.path, options.out)))
-    ways = [options.what in _DOCUMENTS or options.template, options.from_code, options.role]
-    if len(paths) > 1 or sum(map(bool, ways)) > 1 or (options.source and not options.template):
+    origin = options.template or options.remix
+    ways = [
+        options.what in _DOCUMENTS or origin,
+        options.from_code,
+        options.role,
+        options.template and options.remix,
+    ]
+    if len(paths) > 1 or sum(map(bool, ways)) > 1 or (options.source and not origin):
         options.misuse("give one path, and one way to start")
     path, about = next(iter(paths), None), {}
-    if options.what in _DOCUMENTS:
-        kind = _DOCUMENTS[options.what]
-        target = Path(
-            (path or f"my-{options.what}").removesuffix(kind.suffix).removesuffix(".json") + kind.suffix
-        )
-        made = {target: _starter(kind, options.template or "blank", target.name.removesuffix(kind.suffix))}
-        step = f"acx {options.what} sign {shlex.quote(str(target))} {_SIGNER}"
+    if options.remix or options.what in _DOCUMENTS:
+        kind, document = _remix(options) if options.remix else _starter(options)
+        word = "workflow" if kind is WORKFLOW else "graph"
+        name = path or (document["id"] if options.remix else f"my-{word}")
+        target = Path(name.removesuffix(kind.suffix).removesuffix(".json") + kind.suffix)
+        stem = target.name.removesuffix(kind.suffix)
+        is_id = not check_shape("template-id", ascii(stem)[1:-1])
+        made = {target: encode_json(document | {"id": stem} if is_id else document)}
+        step = f"acx {word} sign {shlex.quote(str(target))} {_SIGNER}"
     elif options.from_code:
         target, (contents, roles) = Path(path or "agent-set"), team_files(Path(options.from_code))
         made = {target / name: data for name, data in contents.items()}
@@ -78,7 +96,7 @@ def run(options: argparse.Namespace) -> bool:
             _template(options) if options.template else agent_files(target.resolve().name, options.role)
         )
         made = {target / name: data for name, data in contents.items()}
-        step = f"acx export {shlex.quote(str(target))} agent.acx {_SIGNER}"
+        step = f"acx export {shlex.quote(str(target))} {_SIGNER}"
     write_new(made)
     if options.json:
         print_json({"ok": True, "path": str(target), "files": list(map(str, made)), **about})
@@ -87,18 +105,33 @@ def run(options: argparse.Namespace) -> bool:
     return True
 
 
-def _starter(kind: Kind, name: str, stem: str) -> bytes:
+def _remix(options: argparse.Namespace) -> tuple[Kind, JsonObject]:
+    kind, source = _DOCUMENTS.get(options.what), ""
+    if options.source:
+        exchange = open_exchange(options.source, plain_http=options.plain_http)
+        defaults = argparse.Namespace(registry=None, digest=None, allow_withdrawn=False)
+        found = download(exchange, options.remix, kind.name if kind else "", defaults)
+        parent, source = found.artifact, found.address
+        print_findings(found.advice, to_stderr=True)
+    else:
+        parent = verdict_on_path(options.remix, kind, NO_TRUST).accept()
+    if parent.kind.format is None or options.what == "agent":
+        remedy = "For skills, install the cartridge into a folder, copy them out, and export those."
+        raise RefusedError(WRONG_KIND("Only a workflow or an Agent Graph can be remixed.", remedy=remedy))
+    return parent.kind, remix(parent.content, parent.coordinate, parent.digest, source).document
+
+
+def _starter(options: argparse.Namespace) -> tuple[Kind, JsonObject]:
+    kind, name = _DOCUMENTS[options.what], options.template or "blank"
     starters = {
         each.name.removesuffix(kind.suffix).partition("-")[2]: each
         for each in files("acx.studio_src").joinpath("starters").iterdir()
         if each.name.endswith(kind.suffix)
     }
     if name not in starters:
-        raise RefusedError(
-            NO_TEMPLATE(f"No starter is called {quote(name)}.", remedy=f"Use {', '.join(sorted(starters))}.")
-        )
-    document = read_object(starters[name].read_bytes())
-    return encode_json(document if check_shape("template-id", ascii(stem)[1:-1]) else document | {"id": stem})
+        remedy = f"Use {', '.join(sorted(starters))}. To start from a published one, pass it as --remix."
+        raise RefusedError(NO_TEMPLATE(f"No starter is called {quote(name)}.", remedy=remedy))
+    return kind, read_object(starters[name].read_bytes())
 
 
 def _template(options: argparse.Namespace) -> Files:

@@ -21,7 +21,6 @@ from acx.cli.exchanges import (
     add_source,
     download,
     open_exchange,
-    read_coordinate,
 )
 from acx.cli.hosts import add_skills_folder, skills_folder
 from acx.cli.output import findings_json, print_fields, print_findings, print_json, print_line
@@ -32,7 +31,6 @@ from acx.core.hidden_text import HIDDEN_TEXT
 from acx.core.kinds import CARTRIDGE
 from acx.core.verify import TRUST_MEANINGS, Accepted, Expected
 from acx.core.wording import counted
-from acx.files import FILE_ERROR
 
 HOOKS = Rule("skill-has-hooks", "Read its SKILL.md before you start the agent.", "warning")
 
@@ -99,17 +97,14 @@ def run(options: argparse.Namespace) -> bool:
 def _obtain(options: argparse.Namespace) -> tuple[Accepted, list[Finding], str | None]:
     if options.source:
         exchange = open_exchange(options.source, plain_http=options.plain_http)
-        _, cartridge, advice = download(exchange, read_coordinate(options.what, CARTRIDGE.name), options)
+        _, cartridge, advice, _ = download(exchange, options.what, CARTRIDGE.name, options)
         return cartridge, advice, exchange.source.place("")
-    if os.path.isdir(options.what):
-        remedy = "Make a cartridge of it with `acx export`, and install that."
-        raise RefusedError(FILE_ERROR("This is a folder.", file=options.what, remedy=remedy))
     if (
         not os.path.lexists(options.what)
         and "/" in options.what
         and not options.what.endswith(CARTRIDGE.suffix)
     ):
-        remedy = "To install from an Exchange, give its address with --from."
+        remedy = "To install from an Exchange, give PUBLISHER/ID, and the Exchange's address with --from."
         raise RefusedError(BAD_COORDINATE("There is no such file.", file=options.what, remedy=remedy))
     return (
         verdict_on_path(

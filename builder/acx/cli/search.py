@@ -3,7 +3,7 @@
 import argparse
 
 from acx.cli.common import add_json, positive
-from acx.cli.exchanges import add_source, open_exchange
+from acx.cli.exchanges import add_source, kind_name, open_exchange
 from acx.cli.output import print_json, print_line
 from acx.core.wording import counted
 from acx.site.urls import LABELS
@@ -13,7 +13,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("words", metavar="[WORD...]", nargs="*", help="each must start a word of the result")
     add_source(parser, required=True)
     parser.add_argument(
-        "--kind", dest="only", metavar="KIND", choices=LABELS, help=f"only one of: {', '.join(LABELS)}"
+        "--kind",
+        dest="only",
+        metavar="KIND",
+        type=kind_name,
+        choices=LABELS,
+        help=f"only one of: {', '.join(LABELS)}",
     )
     parser.add_argument(
         "--limit", metavar="N", type=positive, default=20, help="how many to show (default: 20)"

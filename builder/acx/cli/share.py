@@ -2,22 +2,23 @@
 
 import argparse
 from contextlib import nullcontext
+from itertools import takewhile
 from typing import NamedTuple
 
 from acx.cli.common import add_json, add_registry, now
+from acx.cli.exchanges import KIND_WORDS
 from acx.cli.output import print_notice
 from acx.cli.review import print_packet
-from acx.cli.verdicts import verdict_on_bytes
+from acx.cli.verdicts import read_artifact, verdict_on_bytes
 from acx.core import limits
 from acx.core.canonical import digest_of
 from acx.core.documents.format import WRONG_KIND
 from acx.core.documents.select import text
 from acx.core.findings import Finding, RefusedError, quote
-from acx.core.kinds import AGENT_GRAPH, CARTRIDGE, WORKFLOW
 from acx.core.levels.credential import is_credential, read_credential
 from acx.core.levels.layout import STATUS_LISTS, credential_path, status_path
 from acx.core.levels.status import read_status_list
-from acx.core.packet import Item
+from acx.core.packet import Item, Packet
 from acx.core.placeholders import PLACEHOLDER
 from acx.core.strict_json import read_object
 from acx.core.verify import OTHER_NAME
@@ -29,8 +30,10 @@ from acx.registry.review.gate import concluded, policy_in, review_edits, with_pr
 from acx.registry.review.snapshots import Edit, FolderSnapshot
 from acx.registry.scan import NOT_A_FILE, require_registry
 
-_KINDS = {"agent": CARTRIDGE, "workflow": WORKFLOW, "graph": AGENT_GRAPH, "agent-graph": AGENT_GRAPH}
 _LEVEL = "level"
+# GitHub takes 65,536 characters in a pull request's description, and the author needs some.
+_DESCRIPTION_CHARACTERS = 60_000
+_SUMMARY_LINES = 200
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -60,10 +63,10 @@ class _Offer(NamedTuple):
 
 
 def run(options: argparse.Namespace) -> bool:
-    if options.what not in {None, _LEVEL, *_KINDS}:
+    if options.what not in {None, _LEVEL, *KIND_WORDS}:
         options.misuse("give one file, after agent, workflow, graph or level if you like")
     require_registry(options.registry)
-    data = read_file(options.file, limits.CARTRIDGE_BYTES)
+    data = read_artifact(options.file, limits.CARTRIDGE_BYTES)
     is_level = options.what == _LEVEL or (options.what is None and is_credential(data))
     if is_level and (options.publisher or options.slug):
         options.misuse("--publisher and --slug are for artifacts")
@@ -96,18 +99,31 @@ def _share(data: bytes, options: argparse.Namespace, *, is_level: bool) -> bool:
     if is_written:
         write_file(root / path, data, overwrite=path.startswith(STATUS_LISTS))
     about = {"title": offer.title, "path": str(root / path), "digest": offer.digest, "written": is_written}
-    passes = print_packet(packet, about if options.json else None)
+    passes = print_packet(packet, about) if options.json else print_packet(_as_description(packet), None)
     if not options.json:
         done = f'wrote {root / path}. Commit it, and propose it as "{offer.title}" with the text above.'
         print_notice(done if is_written else "nothing was changed.")
     return passes
 
 
+def _as_description(packet: Packet) -> Packet:
+    """If it is too long to paste, what the artifact may do stays, and its files' text goes."""
+
+    def summarised(item: Item) -> Item:
+        kept = list(takewhile(lambda line: not line.startswith("@@"), item.details[:_SUMMARY_LINES]))
+        more = len(item.details) - len(kept)
+        return item._replace(details=kept + [f"@@ {more:,} more lines are left to `acx review`"] * bool(more))
+
+    if len(packet.to_markdown()) <= _DESCRIPTION_CHARACTERS:
+        return packet
+    return Packet(*(list(map(summarised, items)) for items in packet))
+
+
 def _artifact_offer(
     data: bytes, base: FolderSnapshot, options: argparse.Namespace, faults: list[Finding]
 ) -> _Offer:
     artifact = verdict_on_bytes(data, options.file, None, ledgers_in(base.root).trust).accept()
-    if artifact.kind is not _KINDS.get(options.what, artifact.kind):
+    if artifact.kind is not KIND_WORDS.get(options.what, artifact.kind):
         raise RefusedError(
             WRONG_KIND(f"The file's kind is {artifact.kind.label}.", remedy=f"Leave out {options.what}.")
         )

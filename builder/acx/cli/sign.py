@@ -9,12 +9,17 @@ from acx.cli.common import add_file, add_json, document_format, home_folder
 from acx.cli.output import findings_json, print_fields, print_findings, print_json
 from acx.cli.signing import add_signer, key_path, signing_key, signing_time
 from acx.core import limits
-from acx.core.findings import JsonObject, RefusedError, has_errors, in_file
+from acx.core.documents.select import text
+from acx.core.findings import Finding, JsonObject, RefusedError, Rule, has_errors, in_file, quote
 from acx.core.kinds import KINDS
 from acx.core.positions import locate
 from acx.core.strict_json import read_json
 from acx.core.verify import examine
 from acx.files import WOULD_OVERWRITE, encode_json, read_file, write_file
+
+UNCREDITED = Rule(
+    "parent-uncredited", "To credit it, start from the unedited file with `acx init --remix FILE`.", "warning"
+)
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -31,6 +36,7 @@ def run(options: argparse.Namespace) -> bool:
     data = read_file(options.file, limits.JSON_BYTES)
     document = form.read(data)
     findings = form.check_signable(document, options.publisher, home=home_folder())
+    findings += _find_uncredited(document, options.publisher)
     findings = in_file(options.file, locate(findings, data))
     if has_errors(findings):
         raise RefusedError(*findings)
@@ -51,9 +57,17 @@ def run(options: argparse.Namespace) -> bool:
         print_json({"ok": True, **result, "path": str(out), **findings_json(findings)})
     else:
         print_findings(findings, to_stderr=True)
-        name = f"{document['id']}@{document['version']}"
+        name = f"{options.publisher}/{document['id']}@{document['version']}"
         print_fields({kind.name: name, **result, "wrote": out, "signing key": key_path(options)})
     return True
+
+
+def _find_uncredited(document: JsonObject, publisher: str) -> list[Finding]:
+    """Signing drops the earlier signature, and with it the only trace of whose work this was."""
+    earlier = text(document.get("integrity"), "publisherId")
+    if not earlier or earlier == publisher:
+        return []
+    return [UNCREDITED(f"The signature of {quote(earlier)} is replaced by yours.", ("integrity",))]
 
 
 def _refuse_to_lose(out: Path, options: argparse.Namespace, document: JsonObject, keyid: str | None) -> None:

@@ -16,12 +16,17 @@ from acx.files import write_new
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add_file(parser)
-    parser.add_argument("out", metavar="OUT.acx", type=Path, help="the copy to write")
+    parser.add_argument("path", metavar="[OUT.acx]", type=Path, nargs="?", help="the copy to write")
+    parser.add_argument("--out", metavar="FILE", type=Path, help="the same as OUT.acx")
     add_trust(parser)
     add_json(parser)
+    parser.set_defaults(misuse=parser.error)
 
 
 def run(options: argparse.Namespace) -> bool:
+    if bool(options.path) == bool(options.out):
+        options.misuse("give one file to write")
+    out = options.path or options.out
     # A fault in the SAVE zone is no reason to keep it, so it is the copy that must be accepted.
     verdict = verdict_on_file(options)
     before = verdict.examination
@@ -31,17 +36,17 @@ def run(options: argparse.Namespace) -> bool:
     after = verdict_on_bytes(
         image, options.file, CARTRIDGE, read_trust(options.registry), Expected(before.digest)
     ).accept()
-    write_new({options.out: image})
+    write_new({out: image})
     removed = [finding.part for finding in find_save_data(before.content)]
     if options.json:
-        print_json({"ok": True, "digest": after.digest, "removedFrom": removed, "path": str(options.out)})
+        print_json({"ok": True, "digest": after.digest, "removedFrom": removed, "path": str(out)})
     else:
         digests = {"ROM before": before.digest, "ROM after": after.digest}
         print_fields(
             digests
             | {
                 "removed": f"SAVE data in {', '.join(removed)}" if removed else "nothing",
-                "wrote": options.out,
+                "wrote": out,
             }
         )
     return True

@@ -27,6 +27,6 @@ def run(options: argparse.Namespace) -> bool:
         return keep(options, lambda upkeep: (upkeep.recover(publisher, new, options.lost), report))
     old = load_key(key_path(options))
     report["next"] = (
-        "sign with the new key from now on, and prove it with `acx trust add` if the old one was proven"
+        "pass the new key as --key from now on, and prove it with `acx trust add` if the old one was"
     )
     return keep(options, lambda upkeep: (upkeep.rotate(publisher, old, new), report))

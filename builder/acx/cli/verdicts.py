@@ -12,7 +12,7 @@ from acx.core.findings import JsonObject, RefusedError, in_file
 from acx.core.kinds import CARTRIDGE, KINDS, Kind, kind_by_suffix
 from acx.core.trust import NO_TRUST, TRUST_FILE, TrustRegistry, read_trust_registry
 from acx.core.verify import ANYTHING, Accepted, Expected, Verdict, as_seen_by, unreadable, verify
-from acx.files import read_file
+from acx.files import FILE_ERROR, read_file
 
 if TYPE_CHECKING:
     from acx.core.levels.outcome import Level
@@ -44,10 +44,17 @@ def verdict_on_path(
 ) -> Verdict:
     likely = kind or kind_by_suffix(path)
     try:
-        data = read_file(path, likely.max_bytes if likely else limits.CARTRIDGE_BYTES)
+        data = read_artifact(path, likely.max_bytes if likely else limits.CARTRIDGE_BYTES)
     except RefusedError as error:
         return unreadable(error.findings)
     return verdict_on_bytes(data, path, kind, trust, expected)
+
+
+def read_artifact(path: str, limit: int) -> bytes:
+    if os.path.isdir(path):
+        remedy = "Name a signed file. `acx export` makes one of a folder of skills."
+        raise RefusedError(FILE_ERROR("This is a folder.", file=path, remedy=remedy))
+    return read_file(path, limit)
 
 
 def verdict_on_bytes(

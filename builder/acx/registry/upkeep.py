@@ -187,15 +187,30 @@ class Upkeep:
         return {"publisherId": name.publisher, "keyid": keyid, "publicKeyPem": next(filter(None, pems))}
 
     def _reference(self, name: Coordinate) -> JsonObject:
-        candidates = (name._replace(kind=kind) for kind in KINDS if name.kind in {"", kind})
+        candidates = [name._replace(kind=kind) for kind in KINDS if name.kind in {"", kind}]
         found = [
             (each, digest)
             for each in candidates
             if name.version and (digest := self.holdings.digest_of(each))
         ]
-        if len(found) != 1:
-            message = f"{name} is the name of several kinds." if found else f"The registry has no {name}."
-            remedy = "Say which with --kind." if found else "Give it as PUBLISHER/ID@VERSION."
+        if len(found) > 1:
+            raise RefusedError(
+                UNKNOWN_TARGET(f"{name} is the name of several kinds.", remedy="Say which with --kind.")
+            )
+        if not found:
+            versions = [
+                each.version
+                for series in candidates
+                for each in self.holdings.published(KINDS[series.kind], name.publisher, name.id)
+            ]
+            message = (
+                f"The registry has no {name}." if name.version else f"No version of {name.name} is given."
+            )
+            remedy = (
+                f"Name one of these after an @: {', '.join(versions[-10:])}."
+                if versions
+                else "Give it as PUBLISHER/ID@VERSION."
+            )
             raise RefusedError(UNKNOWN_TARGET(message, remedy=remedy))
         [((kind, publisher, artifact_id, version), digest)] = found
         return {
