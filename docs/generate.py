@@ -1,6 +1,7 @@
 """Write the reference pages that come from the code: `make docs`."""
 
 import pkgutil
+import re
 from collections.abc import Iterator
 from importlib import import_module
 from pathlib import Path
@@ -8,7 +9,7 @@ from pathlib import Path
 import acx
 from acx.cli.main import SECTIONS, make_parser
 from acx.core.findings import Rule
-from acx.registry.repository import Tool, repository_files
+from acx.registry.repository import CONSTRAINTS, Tool, repository_files
 
 COMMANDS_INTRO = """# Commands
 
@@ -63,8 +64,14 @@ def pages() -> dict[str, str]:
 
 def own_repository() -> dict[str, str]:
     """Our registry is gated as any other, by the tool that the base branch holds."""
-    made = repository_files(Tool("."), title="", owners=[], branch="main")
-    return {f"../{name}": data.decode() for name, data in made.items() if name.startswith(".github/")}
+    made = repository_files(Tool(".", constraints="requirements.lock"), title="", owners=[], branch="main")
+    del made[CONSTRAINTS]
+    pins = re.findall(
+        r"(?m)^(\S.*) \\$", (Path(__file__).parents[1] / "requirements.lock").read_text("utf-8")
+    )
+    constraints = "\n".join(["# The versions that this build of acx was tested with.", *pins, ""])
+    own = {f"../{name}": data.decode() for name, data in made.items() if name.startswith(".github/")}
+    return own | {"../site_src/repository/constraints.txt": constraints}
 
 
 if __name__ == "__main__":

@@ -39,7 +39,7 @@ jobs:
           enable-cache: false
       - name: Install acx
         run: |
-          uv tool install --python 3.14 '.'
+          uv tool install --python 3.14 --constraints requirements.lock '.'
       # Against the last deployment, not the last push: a later push must not carry a bad one through.
       - name: Check that nothing published has changed
         if: ${{ !inputs.allow_removals }}

@@ -14,6 +14,7 @@ from acx.cartridge.record import RECORD, owners_in, read_record
 from acx.core import limits
 from acx.core.examination import SQLITE_MAGIC, has_cartridge_id
 from acx.core.findings import LIMIT_EXCEEDED, RefusedError, Rule, quote
+from acx.core.strict_json import NOT_UTF8
 from acx.files import read_file
 
 BAD_EXCLUDE = Rule(
@@ -200,6 +201,9 @@ def _ignores_in(folder: Path, file: Path, wanted: Path | None = None) -> Ignores
     if not file.is_file():
         return []
     text = read_file(file, limits.MIB).decode("utf-8-sig", "surrogateescape")
+    # PowerShell's > writes UTF-16. No line would match, and what was meant to stay out would be signed.
+    if text.startswith(("\udcff\udcfe", "\udcfe\udcff")):
+        raise RefusedError(NOT_UTF8("The file is UTF-16.", file=str(file)))
     spared = [f"{wanted.relative_to(folder).as_posix()}/"] if wanted else []
     lines = [line for line in text.splitlines() if _is_pattern(line) and not _matches_any(line, spared)]
     return [(folder, GitIgnoreSpec.from_lines(lines))]

@@ -18,7 +18,7 @@ from acx.core.trust import TRUST_FILE
 from acx.files import file_error, read_file
 from acx.registry.ledgers import KEY_LEDGER, LEDGERS, STATUS
 
-NO_REGISTRY = Rule("registry-missing", "Create the folder, or name another with --registry.")
+NO_REGISTRY = Rule("registry-missing", "Name it with --registry, or start one with `acx registry init DIR`.")
 NOT_A_FILE = Rule("not-a-plain-file", "Replace it with the file itself, or remove it.")
 KEY_FILE = Rule("key-file", "Move it out of the registry. If it was ever pushed, treat it as leaked.")
 STRAY = Rule("stray-file", "Move it to the path of its coordinate, or out of the registry.")
@@ -55,6 +55,14 @@ class Scan(NamedTuple):
 def require_registry(root: Path) -> None:
     if not root.is_dir():
         raise RefusedError(NO_REGISTRY("There is no registry folder here.", file=str(root)))
+    inner = root / "registry"
+    if (
+        (root / ".git").exists()
+        and inner.is_dir()
+        and not any((root / each).is_dir() for each in KIND_BY_FOLDER)
+    ):
+        message = "This is the repository, and its registry is a folder inside it."
+        raise RefusedError(NO_REGISTRY(message, file=str(root), remedy=f"Pass --registry {inner}."))
 
 
 def scan_registry(root: Path) -> Scan:

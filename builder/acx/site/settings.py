@@ -9,7 +9,6 @@ from acx.core import limits
 from acx.core.findings import Finding, JsonObject, RefusedError, in_file
 from acx.files import read_file
 from acx.registry.configuration import BAD_SETTINGS, read_configuration, settings_path
-from acx.site.urls import normalise_site_url
 
 
 class Settings(NamedTuple):
@@ -51,9 +50,4 @@ def _resolve(values: JsonObject, folder: Path) -> list[Finding]:
             values[name] = folder / values[name]
             if not exists(values[name]):
                 findings.append(BAD_SETTINGS(f"Nothing usable is at {values[name]}.", (name,)))
-    if "site_url" in values:
-        try:
-            values["site_url"] = normalise_site_url(values["site_url"])
-        except ValueError as error:
-            findings.append(BAD_SETTINGS(f"{str(error).capitalize()}.", ("site_url",)))
     return findings

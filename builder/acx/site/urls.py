@@ -4,10 +4,11 @@ import re
 from functools import lru_cache
 from urllib.parse import quote, urlsplit
 
-from acx.core.formats import is_uri
 from acx.core.kinds import KINDS
 from acx.core.paths import works_on_windows
 from acx.core.trust import TRUST_FILE
+from acx.registry.addresses import is_web_address as is_web_address
+from acx.registry.addresses import normalise_site_url as normalise_site_url
 
 TEMPLATE = "template"
 LABELS = {**{name: kind.label for name, kind in KINDS.items()}, TEMPLATE: "template"}
@@ -70,20 +71,8 @@ def href(path: str) -> str:
     return quote(path) if _NEEDS_QUOTING(path) else path
 
 
-def is_web_address(url: str) -> bool:
-    """Whether a publisher's address is safe to link."""
-    return url.lower().startswith(("https://", "http://")) and is_uri(url)
-
-
 def base_path(site_url: str | None) -> str:
     return urlsplit(site_url).path if site_url else "/"
-
-
-def normalise_site_url(url: str) -> str:
-    """Return the address with a final slash, or raise `ValueError`."""
-    if not is_web_address(url) or re.search("[?#]|//.*//", url) or "@" in urlsplit(url).netloc:
-        raise ValueError("expected an http(s) address with no credentials, query, fragment or spaces")
-    return url.rstrip("/") + "/"
 
 
 def is_site_path(path: str) -> bool:
