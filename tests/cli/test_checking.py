@@ -183,3 +183,23 @@ def test_verify_can_insist_on_a_digest(acx):
     assert acx("verify", file, "--digest", digest).code == 0
     for other in (DIGEST, ""):
         assert acx("verify", file, "--digest", other, "--json").codes == ["unexpected-digest"]
+
+
+@pytest.mark.parametrize(
+    ("word", "meant"),
+    [
+        ("sign", "`acx workflow sign` or `acx graph sign`"),
+        ("publish", "`acx share`"),
+        ("verfy", "`acx verify`"),
+    ],
+)
+def test_an_unknown_command_gets_a_guess(acx, word, meant):
+    result = acx(word)
+    assert (result.code, f"Did you mean {meant}" in result.err) == (2, True)
+
+
+def test_a_digest_is_the_same_without_its_prefix_or_in_capitals(acx):
+    file = write(Path("a"), document := signed(workflow()))
+    digits = document["integrity"]["digest"].removeprefix("sha256:")
+    codes = [acx("verify", file, "--digest", each).code for each in (digits, digits.upper(), digits[:-1], "")]
+    assert codes == [0, 0, 1, 1]

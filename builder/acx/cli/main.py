@@ -120,6 +120,8 @@ SECTIONS = {
 COMMANDS = {name: command for section in SECTIONS.values() for name, command in section.items()}
 _ALIASES = {"flow": "workflow", "agent-graph": "graph", "load": "install", "activate": "install"}
 _ALIASES |= {"doctor": "check", "list": "ls", "cal": "workflow ready"}
+_OTHER_WORDS = {"publish": ["share"], "update": ["outdated", "install"], "remove": ["uninstall"]}
+_OTHER_WORDS |= {"upgrade": _OTHER_WORDS["update"], "studio": ["builder"]}
 _MAIN_PATH = """Verify, sign and publish AI agents as ACX files.
 
   To publish skills:    acx export, then acx share, then a pull request
@@ -178,9 +180,20 @@ def _dispatch(arguments: list[str]) -> int:
     if word in _HELP or (is_group and _HELP.intersection(rest)):
         sys.stdout.write(_usage(f"{group} " if is_group else ""))
         return YES
-    problem = f"{word} needs one of these actions" if is_group else f"there is no command {word!r}"
-    sys.stderr.write(f"acx: {problem}\n\n{_usage(f'{group} ' if is_group else '')}")
+    if is_group:
+        sys.stderr.write(f"acx: {word} needs one of these actions\n\n{_usage(f'{group} ')}")
+    else:
+        sys.stderr.write(f"acx: there is no command {word!r}. {_guess(word)}\n")
     return MISUSE
+
+
+def _guess(word: str) -> str:
+    from difflib import get_close_matches
+
+    meant = [name for name in COMMANDS if name.endswith(f" {word}")]
+    meant = _OTHER_WORDS.get(word) or meant or get_close_matches(word, COMMANDS, n=2, cutoff=0.7)
+    guess = f"Did you mean {' or '.join(f'`acx {name}`' for name in meant)}? " if meant else ""
+    return f"{guess}`acx --help` lists them all."
 
 
 def _run(options: argparse.Namespace) -> int:

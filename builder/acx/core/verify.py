@@ -8,6 +8,7 @@ is cheap enough to repeat on every run.
 from collections.abc import Iterator, Sequence
 from typing import Any, Literal, NamedTuple
 
+from acx.core.canonical import bare_hex
 from acx.core.coordinates import Coordinate
 from acx.core.examination import Card, Examination, KnownKeys, Seal, Signer
 from acx.core.findings import Finding, RefusedError, Rule, has_errors, quote
@@ -84,7 +85,9 @@ class Expected(NamedTuple):
     keyid: str | None = None
 
     def differences(self, kind: Kind, examination: Examination) -> Iterator[Finding]:
-        if self.digest is not None and examination.digest not in {None, self.digest}:
+        # People copy a digest without its prefix, and some tools print it in capitals.
+        wanted = None if self.digest is None else f"sha256:{bare_hex(self.digest.strip().lower())}"
+        if wanted and examination.digest not in {None, wanted}:
             yield OTHER_ARTIFACT(f"The file's digest is not {quote(self.digest)}.")
         if (found := coordinate_of(kind, examination)) and self.coordinate not in {None, found}:
             yield OTHER_NAME(f"The file is signed as {quote(str(found))}, not {quote(str(self.coordinate))}.")
