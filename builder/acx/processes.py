@@ -5,6 +5,7 @@ the user's rights, and a process that leaves the group, as a daemon does, is not
 """
 
 import atexit
+import ctypes
 import os
 import selectors
 import shlex
@@ -13,7 +14,7 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -28,6 +29,8 @@ _CODES = {"timeout": 124, "overflow": 125, "unlaunchable": 127, "cancelled": 130
 _GRACE_SECONDS = 1.0
 _POLL_SECONDS = 0.02
 _CHUNK = 65_536
+_PASSPHRASE = "ACX_KEY_PASSPHRASE"
+_PR_SET_DUMPABLE = 4
 # Told "+GROUP" and "-GROUP". Its input ends when we do, even by `kill -9`, and it ends the groups left.
 _GUARD = """
 import os, sys
@@ -68,9 +71,25 @@ def split_command(text: str) -> list[str]:
     return [os.path.join(os.getcwd(), program) if os.sep in program else program, *arguments]
 
 
-def inherited_environment() -> dict[str, str]:
-    """Ours, without what opens our signing key."""
-    return {name: value for name, value in os.environ.items() if name != "ACX_KEY_PASSPHRASE"}
+def inherited_environment(*withheld: str) -> dict[str, str]:
+    """Ours, without what opens our signing key, and without the `withheld` variables."""
+    secrets = {_PASSPHRASE, *withheld}
+    _conceal(secrets)
+    return {name: value for name, value in os.environ.items() if name not in secrets}
+
+
+def _conceal(variables: Collection[str]) -> None:
+    """`ps` shows a program the environment that its parent started with, and /proc shows its memory.
+
+    `os.environ` is a copy, and keeps the values.
+    """
+    libc = ctypes.CDLL(None)
+    libc.getenv.restype = ctypes.c_void_p
+    for name in variables:
+        if value := libc.getenv(os.fsencode(name)):
+            ctypes.memset(value, 0, len(ctypes.string_at(value)))
+    if sys.platform == "linux":
+        libc.prctl(_PR_SET_DUMPABLE, ctypes.c_ulong(0))
 
 
 def run_process(
@@ -81,14 +100,17 @@ def run_process(
     folder: Path | None = None,
     environment: Mapping[str, str] | None = None,
     output_bytes: int = limits.MIB,
+    logs: Collection[Stream] = (),
     on_output: Callable[[Stream, bytes], None] | None = None,
     cancel: threading.Event | None = None,
 ) -> Result:
     """Run `argv` to its end. However this returns or raises, the program's whole group has been ended.
 
     `environment` is all that it gets, by default `inherited_environment()`. `output_bytes` bounds each
-    stream. Ctrl-C reaches only the main thread, so a caller in another one passes `cancel`.
+    stream: past it, one of the `logs` loses its middle, and another ends the program. Ctrl-C reaches only
+    the main thread, so a caller in another one passes `cancel`.
     """
+    _conceal([_PASSPHRASE])
     guard, started = _guard(), time.monotonic()
     try:
         process = subprocess.Popen(
@@ -107,12 +129,12 @@ def run_process(
     with process, selectors.DefaultSelector() as selector:
         try:
             _tell(guard, b"+%d\n" % process.pid)
-            pipes = _Pipes(process, selector, stdin, output_bytes, on_output)
+            pipes = _Pipes(process, selector, stdin, output_bytes, logs, on_output)
             ending = _watch(process, pipes, started + seconds, cancel)
         finally:
             _end_group(process)
             _tell(guard, b"-%d\n" % process.pid)
-        while not ending and pipes.move(0):
+        while not ending and pipes.move(0) and time.monotonic() < started + seconds + _GRACE_SECONDS:
             ending = "overflow" if pipes.has_overflowed else None
     ending = ending or ("signalled" if process.returncode < 0 else "exited")
     code = _CODES.get(ending, 128 - process.returncode if ending == "signalled" else process.returncode)
@@ -136,14 +158,11 @@ class _Pipes:
         selector: selectors.BaseSelector,
         stdin: bytes,
         limit: int,
+        logs: Collection[Stream],
         on_output: Callable[[Stream, bytes], None] | None,
     ) -> None:
-        self.selector, self._unsent, self._limit, self._on_output = (
-            selector,
-            memoryview(stdin),
-            limit,
-            on_output,
-        )
+        self.selector, self._unsent = selector, memoryview(stdin)
+        self._limit, self._logs, self._on_output = limit, logs, on_output
         self.output: dict[Stream, bytearray] = {"stdout": bytearray(), "stderr": bytearray()}
         self.has_overflowed = False
         for name in ("stdin", *self.output):
@@ -171,6 +190,8 @@ class _Pipes:
         return bool(self._unsent)
 
     def _receive(self, descriptor: int, stream: Stream) -> bool:
+        if stream in self._logs and len(self.output[stream]) + _CHUNK > self._limit:
+            self.output[stream][self._limit // 4 : -self._limit // 4] = b"\n[...]\n"
         chunk, room = os.read(descriptor, _CHUNK), self._limit - len(self.output[stream])
         self.output[stream] += chunk[:room]
         self.has_overflowed |= len(chunk) > room

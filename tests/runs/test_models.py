@@ -78,6 +78,22 @@ def test_a_model_calls_allowed_tools_and_each_call_is_recorded(acx, monkeypatch)
     assert acx("workflow", "replay", RECORD).code == 0
 
 
+def test_a_result_without_a_text_block_reaches_the_model_and_a_cut_off_call_is_not_made(acx):
+    cut = json.loads(calls(("kitchen__light", "")).body)
+    cut["choices"][0]["finish_reason"] = "length"
+    recipes = calls(*(("kitchen__recipe", {"as_data": each}) for each in (False, True)))
+    tools = ["--mcp", KITCHEN, "--allow-tool", "kitchen.recipe@a", "--allow-tool", "kitchen.light@a"]
+    with endpoint(recipes, Raw(200, json.dumps(cut)), DONE) as model:
+        assert ask(acx, model, *tools).code == 0
+    assert model.told(1) == ["Flour and water.", '{"flour": 500}']
+    assert ("cut off" in model.told(2)[-1], Path("oven").exists()) == (True, False)
+
+
+def test_an_absurd_count_of_tokens_only_uses_up_the_budget(acx):
+    with endpoint(says("Hm.", tokens=1e300)) as model:
+        assert "tokens is used up" in ask(acx, model).json["issues"][0]
+
+
 @pytest.mark.parametrize("seconds", [0, -1], ids=["the endpoint fails", "the server dies"])
 def test_a_failure_in_or_after_a_tool_call_is_not_repeated_unasked(acx, seconds):
     with endpoint(calls(("kitchen__light", {"seconds": seconds})), DONE if seconds else Raw(503)) as model:

@@ -1,8 +1,4 @@
-import json
 import os
-import pty
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -10,7 +6,7 @@ import pytest
 from acx.core.documents.workflow import FORMAT
 from support.documents import changed, paths_in
 from support.registries import write
-from support.runs import arguments, called, flow, when
+from support.runs import flow, terminal, when
 
 LOOP = changed(
     flow(
@@ -28,23 +24,6 @@ def lint(acx, document):
 
 def rehearse(acx, *options, document=LOOP):
     return acx("workflow", "rehearse", write(Path("flow.cal.json"), document), *options)
-
-
-def at_a_terminal(typed, *command):
-    keyboard, terminal = pty.openpty()
-    os.write(keyboard, typed.encode())
-    try:
-        return subprocess.run(
-            [sys.executable, "-m", "acx", *command],
-            stdin=terminal,
-            stderr=terminal,
-            stdout=subprocess.PIPE,
-            text=True,
-            timeout=60,
-        )
-    finally:
-        os.close(keyboard)
-        os.close(terminal)
 
 
 def test_a_rehearsal_says_what_it_is_and_touches_nothing(acx):
@@ -85,17 +64,11 @@ def test_context_can_be_taken_away(acx):
 
 
 def test_a_terminal_is_asked_for_each_outcome(acx):
-    result = at_a_terminal(
-        "\nnonsense\n3\n\n\ndeny\n", "workflow", "rehearse", write(Path("flow.cal.json"), LOOP)
-    )
-    assert "review reports blocked" in result.stdout
-    assert "Approval was denied" in result.stdout
-
-
-def test_a_terminal_is_asked_for_approval_and_a_bare_enter_gives_none(acx):
-    write(Path("flow.cal.json"), flow("a>b>c>end", {name: {"approval": "always"} for name in "ab"}))
-    result = at_a_terminal("yes\n\nno\n", *arguments("--json"))
-    assert (json.loads(result.stdout)["reason"], called()) == ("run-denied", "a")
+    with terminal("workflow", "rehearse", write(Path("flow.cal.json"), LOOP)) as person:
+        person.type("", "nonsense", "3", "", "", "deny")
+        said = person.output()
+    assert "review reports blocked" in said
+    assert "Approval was denied" in said
 
 
 @pytest.mark.parametrize(

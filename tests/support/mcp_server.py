@@ -4,7 +4,7 @@ import os
 import time
 
 from mcp.server import MCPServer
-from mcp.types import ToolAnnotations
+from mcp.types import CallToolResult, EmbeddedResource, TextResourceContents, ToolAnnotations
 
 server = MCPServer("kitchen", log_level="CRITICAL")
 
@@ -31,6 +31,15 @@ def demolish() -> str:
     """Never allowed."""
     with open("ruins", "w"):
         return "Gone."
+
+
+@server.tool()
+def recipe(as_data: bool) -> CallToolResult:
+    """Answer without a text block."""
+    if as_data:
+        return CallToolResult(content=[], structured_content={"flour": 500})
+    page = TextResourceContents(uri="wiki://recipe", text="Flour and water.")
+    return CallToolResult(content=[EmbeddedResource(type="resource", resource=page)])
 
 
 @server.resource("wiki://project/overview")

@@ -1,10 +1,16 @@
 """Small flows written as text, and ways to drive them."""
 
 import json
+import os
+import pty
+import select
 import shlex
+import subprocess
 import sys
+from contextlib import contextmanager
 from itertools import pairwise
 from pathlib import Path
+from typing import NamedTuple
 
 from acx.core.chain import next_entry
 from acx.core.runs.machine import Run
@@ -47,18 +53,21 @@ def flow(paths, tasks=None, **members):
 
 
 class Driven(Run):
-    """A run that keeps its decisions, and takes events by the name of a node."""
+    """A run that keeps what a record would, and takes events by the name of a node."""
 
     def __init__(self, document, **start):
         super().__init__(document)
-        self.decisions = []
+        self.bodies, self.decisions = [], []
         self.send("start", **start)
 
     def send(self, event, node=None, after=0, **members):
         if node is not None:
             waiting = self.questions if event == "answer" else self.tasks
             members["activation"] = next(each.id for each in waiting.values() if each.node == node)
-        self.decisions += self.apply({"type": event, "at": (self.now or 0) + after, **members})
+        event = {"type": event, "at": (self.now or 0) + after, **members}
+        first = {} if self.bodies else {"workflow": self.workflow}
+        self.bodies.append(first | {"event": event, "decisions": self.apply(event)})
+        self.decisions += self.bodies[-1]["decisions"]
         return self
 
     def finish(self, *nodes, after=0, **report):
@@ -141,3 +150,34 @@ def chain_of(bodies, keys=None):
         entry, line = next_entry(RUN_RECORD, entry, body, key)
         data += line
     return data
+
+
+class Person(NamedTuple):
+    keyboard: int
+    process: subprocess.Popen
+
+    def type(self, *lines):
+        os.write(self.keyboard, "".join(f"{line}\n" for line in lines).encode())
+
+    def await_question(self):
+        screen = b""
+        while not screen.endswith(b"] "):
+            assert select.select([self.keyboard], [], [], 20)[0], screen
+            screen += os.read(self.keyboard, 4096)
+        return screen.decode()
+
+    def output(self):
+        return self.process.communicate(timeout=60)[0]
+
+
+@contextmanager
+def terminal(*command):
+    keyboard, line = pty.openpty()
+    argv = [sys.executable, "-m", "acx", *command]
+    with subprocess.Popen(argv, stdin=line, stderr=line, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            yield Person(keyboard, process)
+        finally:
+            process.kill()
+            os.close(keyboard)
+            os.close(line)

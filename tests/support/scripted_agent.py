@@ -26,6 +26,8 @@ if "touch" in plan:
         file.write(str(os.getpid()))
 if "killHost" in plan:
     os.kill(os.getppid(), 9)
+if "killSelf" in plan:
+    os.kill(os.getpid(), 9)
 time.sleep(plan.get("sleep", 0))
 sys.stderr.write(plan.get("stderr", ""))
 

@@ -2,12 +2,16 @@
 
 import argparse
 import os
+import re
 import time
+from contextlib import suppress
 from pathlib import Path
 
 from acx.core.documents.format import DocumentFormat
 from acx.core.instants import Instant
 from acx.core.kinds import KINDS
+
+_KEYID = "ed25519:[0-9a-f]{64}"
 
 
 def add_file(parser: argparse.ArgumentParser) -> None:
@@ -30,6 +34,63 @@ def add_registry(parser: argparse.ArgumentParser) -> None:
 
 def add_digest(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--digest", help="reject any artifact but the one with this digest")
+
+
+def add_signers(parser: argparse.ArgumentParser, meaning: str, *, required: bool = False) -> None:
+    parser.add_argument(
+        "--signer",
+        metavar="KEY",
+        action="append",
+        type=_signer,
+        default=[],
+        required=required,
+        help=f"a keyid or key file {meaning}; repeat it for more",
+    )
+
+
+def signers_of(options: argparse.Namespace) -> list[str]:
+    from acx.cli.keystore import load_public_key
+
+    return [
+        each if re.fullmatch(_KEYID, each) else load_public_key(Path(each)).keyid for each in options.signer
+    ]
+
+
+def _signer(text: str) -> str:
+    if re.fullmatch(_KEYID, text.strip()):
+        return text.strip()
+    if not os.path.exists(text):
+        raise argparse.ArgumentTypeError("expected a key's file, or ed25519: and 64 lowercase hex digits")
+    return text
+
+
+def add_head(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--head", metavar="DIGEST", type=_digest, help="reject a chain that does not reach this entry"
+    )
+
+
+def _digest(text: str) -> str:
+    """An empty one, as from an unset variable, must not switch the check off."""
+    if not re.fullmatch("sha256:[0-9a-f]{64}", text.strip()):
+        raise argparse.ArgumentTypeError("expected sha256: and 64 lowercase hex digits")
+    return text.strip()
+
+
+def seconds(text: str) -> float:
+    with suppress(ValueError):
+        if 0 < float(text) < 1e9:
+            return float(text)
+    raise argparse.ArgumentTypeError("expected a number of seconds above 0")
+
+
+def command(text: str) -> list[str]:
+    from acx.processes import split_command
+
+    try:
+        return split_command(text)
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(str(error).lower()) from None
 
 
 def positive(text: str) -> int:

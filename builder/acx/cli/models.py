@@ -6,7 +6,7 @@ from contextlib import ExitStack, suppress
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
-from acx.cli.common import positive
+from acx.cli.common import positive, seconds
 from acx.cli.runs import plain
 from acx.core.findings import RefusedError, Rule, quote
 
@@ -36,13 +36,6 @@ def add_model(parser: argparse.ArgumentParser, *, required: bool) -> None:
     parser.add_argument(
         "--reply-tokens", metavar="N", type=positive, default=4096, help="the longest reply (default: 4096)"
     )
-
-
-def seconds(text: str) -> float:
-    with suppress(ValueError):
-        if 0 < float(text) < 1e9:
-            return float(text)
-    raise argparse.ArgumentTypeError("expected a number of seconds above 0")
 
 
 def api_key(options: argparse.Namespace) -> str:

@@ -3,6 +3,7 @@
 import argparse
 import os
 import sys
+import termios
 from contextlib import ExitStack
 from functools import partial
 
@@ -153,6 +154,8 @@ def _ask(paused: Run, asked: Activation) -> JsonObject | None:
     lines, question = [grounds_for(paused, asked)], question_in_words(paused, asked)
     takes_words = asked.reason == "needs-input"
     while has_terminal():
+        # What was typed while tasks ran is no answer to a question that nobody had seen.
+        termios.tcflush(sys.stdin, termios.TCIFLUSH)
         typed = prompt(lines, f"{question} [yes, no, later{', or your answer' * takes_words}]")
         if typed is None or typed.lower() in {"l", "later"}:
             break

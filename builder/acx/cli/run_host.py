@@ -10,6 +10,7 @@ from acx.cli.replay import read_record
 from acx.core.findings import Finding, JsonObject
 from acx.core.runs.record import Replay
 from acx.core.runs.setup import check_names
+from acx.core.runs.tasks import check_extension, compensations
 from acx.core.runs.variables import read_inputs
 from acx.host.briefing import Briefing
 from acx.host.checks import Checks, check_program
@@ -35,15 +36,17 @@ class Host:
         stack: ExitStack,
     ) -> None:
         self._options, self._workflow = options, workflow
+        self._recorded = resumed.start if resumed else {}
         self.redactor = Redactor(os.environ, [api_key(options)])
-        environment = {
-            name: value for name, value in inherited_environment().items() if name != options.api_key_env
-        }
+        environment = inherited_environment(*filter(None, [options.api_key_env]))
         self._team = run_setup.choose_team(options, workflow, resumed and resumed.start, findings)
         packages = {alias: each.package for alias, each in self._team.items()}
         self._checks = Checks(dict(options.command), packages, environment, self.redactor)
         tasks = [node for node in workflow["nodes"] if node["type"] == "task"]
-        tasks = [task for task in tasks if task["id"] in options.only or not options.only]
+        findings += run_setup.check_harness(options, self._team)
+        if options.only and not any(check_extension(workflow)):
+            performed = {*options.only, *map(compensations(workflow).get, options.only)}
+            tasks = [task for task in tasks if task["id"] in performed]
         findings += self._checks.gaps(
             [task for task in tasks if task["agent"] in packages or not options.cartridges]
         )
@@ -79,19 +82,16 @@ class Host:
         return CommandAgent(options.agent_command, environment)
 
     def start_event(self, origin: JsonObject) -> JsonObject:
-        options, earlier = self._options, self._earlier
-        inputs = (earlier.start.get("inputs", {}) if earlier else {}) | read_inputs(
-            self._workflow, options.input
-        )
-        limits = {
-            "maxSteps": options.max_steps,
-            "maxParallel": options.max_parallel,
-            "retries": options.retries,
-        }
+        """On a resume, what the options leave out is as the record has it."""
+        options, earlier, recorded = self._options, self._earlier, self._recorded
+        before = recorded or (earlier.start if earlier else {})
+        inputs = before.get("inputs", {}) | read_inputs(self._workflow, options.input)
+        limits = _given(maxSteps=options.max_steps, maxParallel=options.max_parallel, retries=options.retries)
         given = {
             "inputs": inputs,
-            "policy": options.policy is not None and run_setup.read_policy(options.policy),
-            "limits": {name: value for name, value in limits.items() if value is not None},
+            "policy": self._policy(),
+            "limits": recorded.get("limits", {}) | limits,
+            "ceilings": self._ceilings(),
             "only": sorted(set(options.only)),
             "from": earlier and earlier.chain.head,
         }
@@ -105,7 +105,23 @@ class Host:
         start |= {"staffing": run_setup.staffing_of(self._team)} if options.cartridges else {}
         return start | {name: value for name, value in given.items() if value}
 
+    def _policy(self) -> JsonObject | None:
+        if self._options.policy is not None:
+            return run_setup.read_policy(self._options.policy)
+        if self._recorded or not self._earlier or not (policy := self._earlier.start.get("policy")):
+            return None
+        # Anyone may have written that record, so it can only make this run stricter.
+        return {**policy, "rules": [rule for rule in policy["rules"] if rule["then"] != "allow"]}
+
+    def _ceilings(self) -> JsonObject:
+        given = _given(seconds=self._options.task_timeout, tokens=self._options.max_tokens)
+        return {**self._recorded.get("ceilings", {}), **given}
+
     def performer(self, record: Recorder) -> Performer:
-        ceilings = Ceilings(self._options.task_timeout, self._options.max_tokens)
         recorded = reusable(self._earlier, self._workflow) if self._earlier else {}
+        ceilings = Ceilings(**self._ceilings())
         return Performer(record, self._agent, self._briefing, self._checks, ceilings, recorded)
+
+
+def _given(**options: object) -> JsonObject:
+    return {name: value for name, value in options.items() if value is not None}

@@ -4,13 +4,12 @@ import argparse
 from collections.abc import Iterator
 from pathlib import Path
 
-from acx.cli.common import add_file, add_json, positive
-from acx.cli.models import add_model, seconds
+from acx.cli.common import add_file, add_json, command, positive, seconds
+from acx.cli.models import add_model
 from acx.cli.run_setup import add_team
 from acx.cli.runs import add_inputs, add_repeated, pair, plain, whole
 from acx.core.runs.setup import CEILINGS
 from acx.host.performer import Ceilings
-from acx.processes import split_command
 
 _TASK = Ceilings()
 
@@ -21,11 +20,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--record", metavar="FILE", type=Path, required=True, help="the record to write, or to resume")
     add("--draft", action="store_true", help="run a file of your own that has no signature")
     add("--key", metavar="FILE", type=Path, help="sign the record with this private key")
-    add("--agent-command", metavar="COMMAND", type=_command, help="the program that does every task")
+    add("--agent-command", metavar="COMMAND", type=command, help="the program that does every task")
     add_model(parser, required=False)
     add_repeated(parser, "--mcp", "SERVER=COMMAND", "an MCP server, over stdio", _named_command)
     add_repeated(parser, "--allow-tool", "SERVER.TOOL[@TASK]", "a tool that the model may call", _grant)
     add_team(parser, "staff the workflow from the verified cartridges here")
+    add("--host-profile", metavar="FILE", help="what your agent offers, to hold against their requirements")
     add_repeated(
         parser, "--command", "NAME=COMMAND", "what a completion contract's command means", _named_command
     )
@@ -56,14 +56,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--task-timeout",
         metavar="SECONDS",
         type=seconds,
-        default=_TASK.seconds,
         help=f"for an agent, and for each check (default: {_TASK.seconds})",
     )
     add(
         "--max-tokens",
         metavar="N",
         type=positive,
-        default=_TASK.tokens,
         help=f"for each task (default: {_TASK.tokens})",
     )
     add_json(parser)
@@ -79,6 +77,8 @@ def misuses(options: argparse.Namespace) -> Iterator[str]:
         yield "--allow-tool and --api-key-env need --endpoint"
     if not options.resume and (options.approve or options.deny or options.answer):
         yield "only a question that was asked can be answered: use --resume"
+    if options.host_profile is not None and not options.cartridges:
+        yield "--host-profile needs --cartridges"
     if bool(options.only) != bool(options.earlier):
         yield "--only and --from go together"
     for name in ("mcp", "command", "context", "input", "answer"):
@@ -86,16 +86,9 @@ def misuses(options: argparse.Namespace) -> Iterator[str]:
             yield f"--{name} is given twice for one name"
 
 
-def _command(text: str) -> list[str]:
-    try:
-        return split_command(text)
-    except ValueError as error:
-        raise argparse.ArgumentTypeError(str(error).lower()) from None
-
-
 def _named_command(text: str) -> tuple[str, list[str]]:
-    name, command = pair(text)
-    return name, _command(command)
+    name, line = pair(text)
+    return name, command(line)
 
 
 def _context(text: str) -> tuple[str, str]:

@@ -1,14 +1,18 @@
 """Turn the options of `acx workflow run` into a `start` event, or hold them to the one that is recorded."""
 
 import argparse
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
 from pathlib import Path
 
+from acx.cartridge.harness import assumed_profile, negotiate
 from acx.cartridge.staffing import UNSTAFFED, Candidate, staff
 from acx.cli import ready
 from acx.cli.runs import read_draft
 from acx.cli.verdicts import add_trust, read_trust, verdict_on_bytes
 from acx.core import limits
+from acx.core.cartridge.package import LOOP_POLICY
+from acx.core.documents.select import values
 from acx.core.documents.workflow import FORMAT
 from acx.core.dsse import UNSIGNED
 from acx.core.findings import Finding, JsonObject, RefusedError, Rule, has_errors, in_file, quote
@@ -17,12 +21,15 @@ from acx.core.positions import locate
 from acx.core.runs.conditions import same
 from acx.core.runs.policy import check_policy
 from acx.core.secret_scan import SECRET
+from acx.core.shapes import check_shape
 from acx.core.strict_json import read_object
 from acx.files import read_file
 from acx.host.redaction import Redactor
 
 CREDENTIAL = Rule("run-credential", "Put it in the environment, which agents and commands inherit.")
 CHANGED = Rule("run-changed", "Resume with the file and the options that started it, or start a new run.")
+HARNESS = Rule("run-harness-unmet", "Provide it, or use another cartridge. `acx check` says more.")
+KILL_SWITCH = Rule("run-kill-switch", "Use another cartridge: its publisher has switched this one off.")
 
 _OPTIONS = {"inputs": "--input", "policy": "--policy", "limits": "limits", "only": "--only", "from": "--from"}
 
@@ -88,19 +95,35 @@ def staffing_of(team: Mapping[str, Candidate]) -> JsonObject:
     }
 
 
+def check_harness(options: argparse.Namespace, team: Mapping[str, Candidate]) -> Iterator[Finding]:
+    """SPEC 8.5 and 9.5. Without a profile, only the programs that a cartridge needs can be looked for."""
+    path = options.host_profile
+    profile = None if path is None else _read_checked(path, partial(check_shape, "host-profile"))
+    for each in {each.path: each for each in team.values()}.values():
+        descriptor, _ = negotiate(each.package, profile or assumed_profile(each.package, None))
+        if unmet := descriptor["unmet"]:
+            yield HARNESS(f"The cartridge needs what the host lacks: {', '.join(unmet)}.", file=each.path)
+        if any(values(each.package.documents[LOOP_POLICY], "budget/killSwitch/enabled", bool)):
+            yield KILL_SWITCH("The kill switch of the cartridge's loop policy is on.", file=each.path)
+
+
 def read_policy(path: str) -> JsonObject:
+    return _read_checked(path, check_policy)
+
+
+def _read_checked(path: str, check: Callable[[JsonObject], list[Finding]]) -> JsonObject:
     try:
-        policy = read_object(data := read_file(path, limits.MIB))
-        if findings := check_policy(policy):
+        content = read_object(data := read_file(path, limits.MIB))
+        if findings := check(content):
             raise RefusedError(*locate(findings, data))
     except RefusedError as error:
         raise RefusedError(*in_file(path, error.findings)) from None
-    return policy
+    return content
 
 
-def refuse_credentials(redactor: Redactor, values: JsonObject) -> None:
+def refuse_credentials(redactor: Redactor, given: JsonObject) -> None:
     """Hiding one would change what the operator gave, and say nothing."""
-    if found := [name for name, value in values.items() if redactor.value(value) != value]:
+    if found := [name for name, value in given.items() if redactor.value(value) != value]:
         raise RefusedError(
             *(CREDENTIAL(f"There is a credential in {name}, which is recorded.") for name in found)
         )
@@ -113,8 +136,11 @@ def differences(start: JsonObject, recorded: JsonObject, workflow: JsonObject) -
             yield CHANGED(f"The run was started with other {name}.")
     if "from" in recorded and "from" not in start:
         yield CHANGED("The run was started with --only and --from.")
-    if start.get("staffing", {"": ""}).keys() != recorded.get("staffing", {"": ""}).keys():
-        yield CHANGED("The run was started with other cartridges.")
+    # A policy decides by the trust that is recorded.
+    if start["origin"] != recorded.get("origin"):
+        yield CHANGED("The run was started with another signature on its workflow, or other trust in it.")
+    if start.get("staffing") != recorded.get("staffing"):
+        yield CHANGED("The run was started with other cartridges, or other trust in them.")
     for item in workflow.get("rac", ()):
         # A task may have removed the files that a pattern matched.
         is_gone = item["id"] in recorded.get("context", ()) and item["id"] not in start["context"]

@@ -7,7 +7,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-from acx.core import limits
 from acx.core.cartridge.package import Package
 from acx.core.cartridge.skills import Skill
 from acx.core.findings import Finding, JsonObject, Rule, quote
@@ -20,7 +19,6 @@ UNMAPPED = Rule("run-command-unmapped", "Say what it means here, as in --command
 NO_PROGRAM = Rule("run-no-program", "Install it, or give its path. Commands run without a shell.")
 NO_SCRIPT = Rule("run-script-missing", "Name it as SKILL/scripts/FILE, and staff the task with --cartridges.")
 
-_OUTPUT_BYTES = 16 * limits.MIB
 _RECORDED_CHARACTERS = 4_000
 
 
@@ -81,7 +79,7 @@ class Checks(NamedTuple):
     def _run(self, argv: Sequence[str], seconds: float, cancel: threading.Event) -> Result:
         if not cancel.is_set():
             result = run_process(
-                argv, seconds=seconds, environment=self.environment, output_bytes=_OUTPUT_BYTES, cancel=cancel
+                argv, seconds=seconds, environment=self.environment, logs=["stdout", "stderr"], cancel=cancel
             )
             if result.ending != "cancelled":
                 return result

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from acx.core.findings import JsonObject, RefusedError
 from acx.core.strict_json import read_object
+from acx.core.wording import as_text
 from acx.host.jobs import Job, TaskCancelledError, TaskError
 from acx.processes import run_process
 
@@ -22,21 +23,29 @@ class CommandAgent:
     def __call__(self, job: Job) -> JsonObject:
         request = json.dumps(job.request).encode() + b"\n"
         result = run_process(
-            self.argv, seconds=job.seconds, stdin=request, environment=self.environment, cancel=job.cancel
+            self.argv,
+            seconds=job.seconds,
+            stdin=request,
+            environment=self.environment,
+            logs=["stderr"],
+            cancel=job.cancel,
         )
         if result.ending == "cancelled":
             raise TaskCancelledError
-        if not result.ok:
-            message = f"The agent {result.summary}. {result.stderr.decode(errors='replace')}".strip()
-            if result.ending in {"timeout", "signalled"}:
-                raise TaskError("interrupted", message)
-            raise TaskError("retryable" if result.code == _TRY_AGAIN else "fatal", message)
         try:
-            answer = read_object(result.stdout)
+            answer, problem = read_object(result.stdout), ""
         except RefusedError as error:
-            raise TaskError(
-                "fatal", f"The agent's output is no report. {error.findings[0].message}"
-            ) from None
-        if "outcome" not in answer and answer.get("error") in _ERRORS:
-            raise TaskError(answer["error"], str(answer.get("message", "The agent gave no reason.")))
-        return answer
+            answer, problem = {}, error.findings[0].message
+        said = f"The agent {result.summary}. {result.stderr.decode(errors='replace')}".strip()
+        if result.ending in {"timeout", "signalled"}:
+            raise TaskError("interrupted", said)
+        # Whatever the exit code: many programs that write an error also exit with one.
+        if "outcome" not in answer and (kind := answer.get("error")):
+            if kind in _ERRORS:
+                raise TaskError(kind, as_text(answer.get("message", "The agent gave no reason.")))
+            said = as_text(answer)
+        elif result.ok and not problem:
+            return answer
+        elif result.ok:
+            said = f"The agent's output is no report. {problem}"
+        raise TaskError("retryable" if result.code == _TRY_AGAIN else "fatal", said)

@@ -122,6 +122,8 @@ class _Conversation:
         calls, answers = [], []
         for position, call in enumerate(reply.calls):
             name, arguments, problem = _parsed(call)
+            if reply.is_cut and position == len(reply.calls) - 1:
+                problem = "The call was cut off at the reply's limit of tokens."
             call_id = text(call, "id") or f"call-{len(self._messages)}-{position}"
             function = {"name": name, "arguments": json.dumps(arguments)}
             calls.append({"id": call_id, "type": "function", "function": function})

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from acx.core.cartridge.package import LOOP_POLICY, Package
 from acx.core.documents.effects import TASK_DEFAULTS
-from acx.core.documents.select import number
+from acx.core.documents.select import values
 from acx.core.findings import JsonObject, RefusedError, quote
 from acx.core.runs.machine import Activation
 from acx.core.runs.record import Replay, Result
@@ -43,7 +43,7 @@ class Performer:
 
     def __call__(self, activation: Activation, cancel: threading.Event) -> JsonObject:
         task = self.record.run.flow.nodes[activation.node]
-        if self.record.run.setup.reuses(activation.node):
+        if self.record.run.reuses(activation.node):
             return self._reuse(activation.node)
         job = self._job(task, activation, cancel)
         given, report = digests_of(job.request), _with_named_artifacts(self.agent(job))
@@ -55,11 +55,7 @@ class Performer:
             report = report | {
                 "artifacts": {name: _digested(each) for name, each in report["artifacts"].items()}
             }
-        return {
-            "report": report,
-            "given": given,
-            "checks": self.checks.run(task, self.ceilings.seconds, cancel),
-        }
+        return {"report": report, "given": given, "checks": self.checks.run(task, job.seconds, cancel)}
 
     @cached_property
     def _settable(self) -> dict[str, str]:
@@ -98,17 +94,19 @@ class Performer:
         request: JsonObject = {"task": TASK_DEFAULTS | task | about, "variables": variables}
         request |= {"skills": brief.skills, "context": brief.context}
         check, spent = partial(self._objections, task), record.tokens[activation.id]
-        return Job(request, brief.reserve, self.ceilings.seconds, cancel, note, check, self._settable, spent)
+        return Job(request, brief.reserve, budget["maxSeconds"], cancel, note, check, self._settable, spent)
 
-    def _budget(self, task: JsonObject, package: Package | None) -> dict[str, int]:
-        def lowest(name: str, ceiling: int, *budgets: object) -> int:
-            wishes = (number(budget, name) for budget in budgets)
-            return int(min([ceiling, *(wish for wish in wishes if wish and wish >= 1)]))
+    def _budget(self, task: JsonObject, package: Package | None) -> JsonObject:
+        def lowest(ceiling: float, *places: str) -> float:
+            wishes = (wish for at in places for kind in (int, float) for wish in values(asked, at, kind))
+            return min([ceiling, *(int(wish) for wish in wishes if wish >= 1)])
 
-        loop = package and package.documents[LOOP_POLICY]["loop"]
+        asked = (package.documents[LOOP_POLICY] if package else {}) | {"task": task.get("budget")}
+        seconds, tokens, turns = self.ceilings
         return {
-            "maxTokens": lowest("maxTokens", self.ceilings.tokens, task.get("budget")),
-            "maxTurns": lowest("maxTurns", self.ceilings.turns, task.get("budget"), loop),
+            "maxTokens": lowest(tokens, "task/maxTokens", "budget/tokenSpend/dailyPerAgent"),
+            "maxTurns": lowest(turns, "task/maxTurns", "loop/maxTurns"),
+            "maxSeconds": lowest(seconds, "task/maxSeconds", "budget/timeouts/maxCommandSec"),
         }
 
     def _note(self, activation: Activation, cancel: threading.Event, kind: str, details: JsonObject) -> None:
@@ -130,10 +128,15 @@ class Performer:
 
 
 def reusable(earlier: Replay, workflow: JsonObject) -> dict[str, list[Result]]:
-    """A result stands only for a task that is still written as it was."""
+    """A result stands only for a task that is still written as it was, and if no person held it back."""
     nodes, results = {node["id"]: node for node in workflow["nodes"]}, defaultdict(list)
+    held = set()
+    for body in earlier.chain.bodies:
+        if body["event"].get("granted"):
+            held.discard(body["event"]["activation"])
+        held |= {each["activation"] for each in body["decisions"] if each["type"] == "ask"}
     for result in earlier.results:
-        if earlier.run.flow.nodes[result.node] == nodes.get(result.node):
+        if result.step not in held and earlier.run.flow.nodes[result.node] == nodes.get(result.node):
             results[result.node].append(result)
     return results
 

@@ -49,9 +49,7 @@ def opening(request: JsonObject, shown: dict[str, str], settable: dict[str, str]
         ),
         f"More documents, for {READ} and {REQUEST}": "\n".join(map(_listing, others)),
         "You asked": (task["previous"] or {}).get("summary", ""),
-        "A person approved, and answered": "\n".join(
-            task["answers"] or ["Go ahead."] * bool(task["previous"])
-        ),
+        "A person answered, the latest last": "\n".join(task["answers"]),
     }
     user = "\n\n".join(f"{title}:\n{text}" for title, text in sections.items() if text)
     return [{"role": "system", "content": "\n\n".join(system)}, {"role": "user", "content": user}]

@@ -33,7 +33,8 @@ class Runner:
         with ThreadPoolExecutor(self._run.setup.max_parallel) as pool, turn:
             try:
                 while not self._run.end and not self._fault:
-                    if self._run.status != "paused":
+                    # Nobody is asked while a cancelled task still works.
+                    if self._run.status != "paused" or self._working:
                         self._advance(pool)
                     elif not self._gather_answers():
                         break

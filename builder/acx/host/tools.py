@@ -1,5 +1,6 @@
 """The operator's MCP servers, over stdio, through the official SDK."""
 
+import json
 import logging
 import re
 import threading
@@ -12,7 +13,7 @@ from typing import Any, NamedTuple
 
 from anyio.from_thread import BlockingPortal
 from mcp import Client, MCPError, StdioServerParameters, stdio_client
-from mcp.types import CONNECTION_CLOSED, TextContent, TextResourceContents, Tool
+from mcp.types import CONNECTION_CLOSED, EmbeddedResource, TextResourceContents, Tool
 
 from acx.core import limits
 from acx.core.findings import Finding, JsonObject, RefusedError, Rule, quote, suggest
@@ -78,8 +79,11 @@ class Toolbox:
             if isinstance(error, MCPError) and error.code == CONNECTION_CLOSED:
                 raise TaskError("interrupted", f"The server of {quote(offer.tool.name)} has ended.") from None
             return str(error), True
-        parts = (each.text if isinstance(each, TextContent) else f"[{each.type}]" for each in result.content)
-        return "\n".join(parts), result.is_error
+        # The protocol only recommends that a server repeats structured content as text.
+        if not result.content and result.structured_content is not None:
+            return json.dumps(result.structured_content, ensure_ascii=False), result.is_error
+        parts = (each.resource if isinstance(each, EmbeddedResource) else each for each in result.content)
+        return "\n".join(getattr(each, "text", "[not text]") for each in parts), result.is_error
 
     def read_resource(self, uri: str) -> str | None:
         """Only one that a server lists: the address is a workflow's, and a template could reach any file."""

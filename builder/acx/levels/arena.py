@@ -3,11 +3,9 @@
 The grader's files are written only once the solver's process group has ended. This is no sandbox.
 """
 
-import ctypes
 import os
 import shlex
 import shutil
-import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -27,7 +25,6 @@ CANNOT_START = Rule("program-missing", "Install it, or give its path.")
 FOLDER = "{folder}"
 _PASSED_VARIABLES = ("PATH", "LANG", "LC_ALL")
 _OWN_FOLDERS = ("rom/", "input/", "answer/")
-_PR_SET_DUMPABLE = 4
 
 
 class Play(NamedTuple):
@@ -124,24 +121,13 @@ def _fresh_folder(**trees: Tree) -> Iterator[Path]:
 
 
 def _run(argv: Sequence[str], folder: Path, seconds: float, variables: Iterable[str]) -> Result:
-    _conceal_secrets(ours := inherited_environment())
+    ours = inherited_environment()
     environment: Mapping[str, str] = {
         **dict.fromkeys(("HOME", "TMPDIR"), str(folder / "home")),
         **{name: ours[name] for name in (*_PASSED_VARIABLES, *variables) if name in ours},
     }
     argv = [word.replace(FOLDER, str(folder)) for word in argv]
     return run_process(argv, seconds=seconds, folder=folder, environment=environment)
-
-
-def _conceal_secrets(shared: Mapping[str, str]) -> None:
-    """`ps` shows a program the environment that its parent started with, and /proc shows its memory."""
-    libc = ctypes.CDLL(None)
-    libc.getenv.restype = ctypes.c_void_p
-    for name in os.environ.keys() - shared.keys():
-        if value := libc.getenv(os.fsencode(name)):
-            ctypes.memset(value, 0, len(ctypes.string_at(value)))
-    if sys.platform == "linux":
-        libc.prctl(_PR_SET_DUMPABLE, ctypes.c_ulong(0))
 
 
 def _result_json(result: Result) -> JsonObject:

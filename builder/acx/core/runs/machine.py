@@ -37,7 +37,10 @@ class Activation:
     seen: Seen
     attempt: int = 0
     failures: int = 0
+    granted: set[str] = field(default_factory=set)
+    """The reasons of the questions that got a yes."""
     is_approved: bool = False
+    """For the agent. Leave to repeat it is no approval, and words in answer to its question may be a no."""
     reason: str = ""
     """Why it asks or sleeps."""
     until: int = 0
@@ -90,6 +93,10 @@ class Run:
         if self.setup.max_duration:
             times.append(self.now + self.setup.max_duration - self.elapsed)
         return min(times, default=None)
+
+    def reuses(self, task: str) -> bool:
+        """Whether it takes an earlier run's result. A compensation never does, which would undo nothing."""
+        return self.setup.reuses(task) and not self._undoing
 
     def apply(self, event: JsonObject) -> list[JsonObject]:
         """What follows from one event. One that cannot happen now is refused, and changes nothing."""
@@ -145,7 +152,7 @@ class Run:
         if self._undoing:
             raise EndedError(endings.COMPENSATED, done.node, self._undoing)
         done.then = "route"
-        if ruling == "ask" or (report["outcome"] == "handoff" and not self.setup.reuses(done.node)):
+        if ruling == "ask" or (report["outcome"] == "handoff" and not self.reuses(done.node)):
             return self._ask(done, "result" if ruling == "ask" else "handoff")
         return self._continue(done)
 
@@ -170,10 +177,13 @@ class Run:
         if not event["granted"]:
             raise EndedError(endings.DENIED, asked.node)
         asked.seen = self.variables.write(asked.node, event.get("set", {}), asked.seen)
-        asked.answers += [event["text"]] if "text" in event else []
-        asked.is_approved = True
+        asked.answers += [event["text"]] if "text" in event else ["Yes."] * (asked.reason == "needs-input")
+        asked.granted.add(asked.reason)
         if asked.reason == "needs-input":
+            asked.is_approved = "text" not in event
             self._count_step(asked.node)
+        elif asked.reason != "repeat":
+            asked.is_approved = True
         self._continue(asked)
 
     def _on_resume(self, _: JsonObject) -> None:
@@ -187,7 +197,7 @@ class Run:
         )
 
     def _may_have_acted(self, task: Activation) -> bool:
-        return tasks.side_effects(self.flow.nodes[task.node]) != "none" and not self.setup.reuses(task.node)
+        return tasks.side_effects(self.flow.nodes[task.node]) != "none" and not self.reuses(task.node)
 
     def _settle(self, now: int) -> None:
         """Move every token as far as it can go."""
@@ -213,7 +223,7 @@ class Run:
         node, here = self.flow.nodes[name], Activation(self.steps, name, seen, then="route")
         event = node.get("event")
         if node["type"] == "task":
-            if self.setup.is_vacant(node["agent"]) and not self.setup.reuses(name):
+            if self.setup.is_vacant(node["agent"]) and not self.reuses(name):
                 raise EndedError(endings.UNSTAFFED, name, node["agent"])
             here.then = "dispatch"
             self._queued.append(here)
@@ -263,9 +273,9 @@ class Run:
         starting: list[Activation] = []
         while self._queued and len(self.tasks) + len(starting) < self.setup.max_parallel:
             task, reason = self._queued.popleft(), ""
-            if not self.setup.reuses(task.node):
+            if not self.reuses(task.node):
                 reason = tasks.approval_needed(self.flow.nodes[task.node], self._consult("before", task))
-            if reason and not task.is_approved:
+            if reason and reason not in task.granted:
                 self._ask(task, reason)
             else:
                 starting.append(task)
@@ -273,8 +283,8 @@ class Run:
         for task in starting:
             task.attempt += 1
             self.tasks[task.id] = task
-            self._has_performed |= not self.setup.reuses(task.node)
-            self._note("reuse" if self.setup.reuses(task.node) else "dispatch", task, attempt=task.attempt)
+            self._has_performed |= not self.reuses(task.node)
+            self._note("reuse" if self.reuses(task.node) else "dispatch", task, attempt=task.attempt)
 
     def _consult(self, at: str, about: Activation) -> str:
         """The policy's effect, unless that is to deny."""

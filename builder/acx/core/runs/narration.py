@@ -5,15 +5,14 @@ from collections.abc import Iterator
 from acx.core.findings import JsonObject
 from acx.core.runs.endings import explain
 from acx.core.runs.machine import Activation, Run
-from acx.core.runs.tasks import checks_of
 from acx.core.wording import as_text, condition_in_words, duration
 
 _VALUE_CHARACTERS = 300
 _QUESTIONS = {
-    "approval": "{node} always needs approval. Start it?",
-    "external": "{node} acts outside the workspace. Start it?",
-    "scripts": "{node} ends by running its cartridge's scripts: {checks}. Start it?",
-    "policy": "The policy asks about {node}. Start it?",
+    "approval": "{node} always needs approval.{scripts} Start it?",
+    "external": "{node} acts outside the workspace.{scripts} Start it?",
+    "scripts": "{node} needs approval.{scripts} Start it?",
+    "policy": "The policy asks about {node}.{scripts} Start it?",
     "result": "The policy asks about the result of {node}. Go on?",
     "handoff": "{node} hands off to you. Go on?",
     "needs-input": "{node} needs your input. Run it again with your answer?",
@@ -22,9 +21,9 @@ _QUESTIONS = {
 
 
 def question_in_words(run: Run, asked: Activation) -> str:
-    node = run.flow.nodes.get(asked.node, {})
-    checks = ", ".join(checks_of(node)) if asked.reason == "scripts" else ""
-    return _QUESTIONS[asked.reason].format(node=asked.node or "the run", checks=checks)
+    names = ", ".join(run.flow.nodes.get(asked.node, {}).get("completion", {}).get("scripts", ()))
+    scripts = names and f" It ends by running its cartridge's scripts: {names}."
+    return _QUESTIONS[asked.reason].format(node=asked.node or "the run", scripts=scripts)
 
 
 def grounds_for(run: Run, asked: Activation) -> str:

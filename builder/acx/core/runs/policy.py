@@ -6,7 +6,7 @@ from acx.core.documents.effects import TASK_DEFAULTS
 from acx.core.documents.workflow import nested_conditions
 from acx.core.findings import Finding, JsonObject, JsonPath, Rule, quote, suggest
 from acx.core.runs.conditions import holds
-from acx.core.runs.tasks import side_effects
+from acx.core.runs.tasks import OUTCOMES, side_effects
 from acx.core.shapes import check_shape
 
 UNKNOWN_FACT = Rule("policy-unknown-fact", "The manual's page on run semantics lists what a rule can test.")
@@ -19,6 +19,14 @@ _OF_TASK = [*_OF_RUN, "step", *(f"task.{name}" for name in ("id", "agent", "side
 _OF_TASK += ["task.completion", *(f"cartridge.{name}" for name in ("id", "version", "digest"))]
 _OF_TASK += ["cartridge.publisher", "cartridge.trust"]
 _FACTS = {"run": _OF_RUN, "before": _OF_TASK, "after": [*_OF_TASK, "report."]}
+_EFFECTS, _TRUSTS = ("none", "workspace", "external"), ("local", "trusted", "portable", "draft")
+_WORDS = {
+    **dict.fromkeys(("workflow.sideEffects", "task.sideEffects"), _EFFECTS),
+    **dict.fromkeys(("workflow.trust", "cartridge.trust"), _TRUSTS),
+    "task.approval": ("never", "on-request", "always"),
+    "task.completion": ("artifact", "guardrail", "verification", "skill-scripts"),
+    "report.outcome": OUTCOMES,
+}
 
 
 def check_policy(policy: JsonObject) -> list[Finding]:
@@ -44,7 +52,7 @@ def _check_condition(condition: JsonObject, at: JsonPath) -> list[Finding]:
 
 
 def _check_facts(rule: JsonObject, at: JsonPath) -> Iterator[Finding]:
-    """A misspelt name would match nothing, and so let everything through."""
+    """A misspelt name or value would match nothing, and so let everything through."""
     known = _FACTS[rule["at"]]
     open_ended = tuple(name for name in known if name.endswith("."))
     for path, condition in nested_conditions([(at, rule["when"])]):
@@ -52,6 +60,13 @@ def _check_facts(rule: JsonObject, at: JsonPath) -> Iterator[Finding]:
         if name and name not in known and not name.startswith(open_ended):
             message = f"A rule at {quote(rule['at'])} cannot test {quote(name)}."
             yield UNKNOWN_FACT(message, (*path, "var"), remedy=suggest(name, known))
+        elif condition.get("op") == "in" and not isinstance(condition["value"], list):
+            yield UNKNOWN_FACT('Nothing is "in" this value.', (*path, "value"), remedy="Give an array.")
+        elif name in _WORDS:
+            for value in condition["value"] if condition["op"] == "in" else [condition["value"]]:
+                if value not in _WORDS[name]:
+                    remedy = f"It is one of {', '.join(_WORDS[name])}."
+                    yield UNKNOWN_FACT(f"{name} is never {quote(value)}.", (*path, "value"), remedy=remedy)
 
 
 def workflow_facts(workflow: JsonObject) -> JsonObject:
