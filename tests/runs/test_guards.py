@@ -48,6 +48,12 @@ def test_only_a_yes_that_is_typed_after_the_question_approves(acx):
         assert (json.loads(person.output())["reason"], called()) == ("run-denied", "a")
 
 
+def test_words_approve_no_task(acx):
+    write(Path("flow.cal.json"), flow("a>end", {"a": ALWAYS}))
+    assert "--answer" not in acx(*arguments()).out
+    assert (resume(acx, "--answer", "a=No, wait.").codes, called()) == (["run-not-asked"], "")
+
+
 def test_a_cancelled_task_does_not_work_on_while_a_person_is_asked(acx):
     document = flow("and>a>undo>end and>b>end", {"undo": ALWAYS}, limits=WIDE, extensions=UNDOING)
     write(Path("flow.cal.json"), document)

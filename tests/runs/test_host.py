@@ -207,7 +207,8 @@ def test_a_policy_is_recorded_and_outlasts_a_resume(acx):
 
 def test_no_file_is_overwritten_and_no_other_workflow_is_resumed(acx):
     write(Path("notes.txt"), "Mine.")
-    assert start(acx, flow("a>end"), record="notes.txt").code == 1
+    assert start(acx, flow("a>end"), record="notes.txt").codes == ["would-overwrite"]
+    assert acx("workflow", "replay", "notes.txt", "--json").codes == ["chain-format"]
     assert Path("notes.txt").read_text() == "Mine."
     assert resume(acx).codes == ["file-error"]
     start(acx, flow("a>end", {"a": ALWAYS}))
@@ -338,6 +339,9 @@ def test_an_agent_s_words_cannot_drive_the_terminal(acx):
         ["--input", "a"],
         ["--context", "a="],
         ["--task-timeout", "nan"],
+        ["--retries", "101"],
+        ["--max-steps", "9" * 20],
+        ["--host-profile", "host.json"],
     ],
 )
 def test_misuse(acx, options):

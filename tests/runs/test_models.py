@@ -89,6 +89,13 @@ def test_a_result_without_a_text_block_reaches_the_model_and_a_cut_off_call_is_n
     assert ("cut off" in model.told(2)[-1], Path("oven").exists()) == (True, False)
 
 
+def test_a_call_is_recorded_even_when_no_tool_is_offered(acx):
+    with endpoint(calls(("kitchen__demolish", "{}")), DONE) as model:
+        assert ask(acx, model).code == 0
+    assert [each["details"]["name"] for each in events("tool-call")] == ["kitchen__demolish"]
+    assert events("tool-result")[0]["details"]["error"] == "No tool is offered now."
+
+
 def test_an_absurd_count_of_tokens_only_uses_up_the_budget(acx):
     with endpoint(says("Hm.", tokens=1e300)) as model:
         assert "tokens is used up" in ask(acx, model).json["issues"][0]

@@ -96,6 +96,8 @@ def command(text: str) -> list[str]:
 def positive(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise argparse.ArgumentTypeError("expected a whole number of at least 1")
+    if int(text) >= 2**53:
+        raise argparse.ArgumentTypeError("expected a number that JSON can hold")
     return int(text)
 
 

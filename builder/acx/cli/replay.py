@@ -8,8 +8,10 @@ from acx import ed25519
 from acx.chains import load_chain
 from acx.cli.common import add_head, add_json, add_signers, signers_of
 from acx.cli.runs import print_entry, print_outcome
+from acx.core.chain import WRONG_FORMAT
 from acx.core.findings import JsonObject, RefusedError, has_errors, in_file
 from acx.core.runs.record import RUN_RECORD, Replay, replay_chain
+from acx.core.strict_json import SYNTAX
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -36,8 +38,9 @@ def run(options: argparse.Namespace) -> bool:
 
 
 def read_record(path: str, *, head: str | None = None, signers: Collection[str] = ()) -> Replay:
-    chain = load_chain(Path(path), RUN_RECORD, head=head, signers=signers)
     try:
-        return ed25519.run(replay_chain(chain))
+        return ed25519.run(replay_chain(load_chain(Path(path), RUN_RECORD, head=head, signers=signers)))
     except RefusedError as error:
+        if (error.findings[0].code, error.findings[0].line) == (SYNTAX.code, 1):
+            raise RefusedError(WRONG_FORMAT("This is not the record of a run.", file=path)) from None
         raise RefusedError(*in_file(path, error.findings)) from None

@@ -8,7 +8,7 @@ from contextlib import ExitStack
 from functools import partial
 
 from acx import ed25519
-from acx.chains import ChainWriter, open_chain
+from acx.chains import BUSY, ChainWriter, open_chain
 from acx.cli import run_setup
 from acx.cli.keystore import load_key
 from acx.cli.output import print_findings, print_line, print_notice
@@ -53,7 +53,7 @@ def run(options: argparse.Namespace) -> bool:
             for alias, seat in start.get("staffing", {}).items():
                 print_line(f"{alias} is {seat['publisher']}/{seat['id']}@{seat['version']} ({seat['trust']})")
             findings = []
-        writer = writer or _open(options, stack)
+        writer = writer or _open_new(options, stack)
         machine = resumed.run if resumed else Run(workflow)
         record = Recorder(machine, writer, key, host.redactor, _say_nothing if options.json else _say)
         if faults := _drive(host, record, {"type": "resume"} if resumed else start, answers):
@@ -66,20 +66,28 @@ def run(options: argparse.Namespace) -> bool:
     about = {"record": str(options.record), "head": writer.chain.head, "signer": key and key.public.keyid}
     print_outcome(machine, writer.chain.bodies, about, findings, ok=is_done, as_json=options.json)
     if machine.questions and not options.json:
-        node = next(iter(machine.questions.values())).node or WHOLE_RUN
-        print_line(f"Add --resume, and one of --approve {node}, --answer {node}=TEXT or --deny {node}.")
+        asked = next(iter(machine.questions.values()))
+        node = asked.node or WHOLE_RUN
+        answer = f", --answer {node}=TEXT" * (asked.reason == "needs-input")
+        print_line(f"Add --resume, and --approve {node}{answer} or --deny {node}.")
     return is_done
 
 
 def _open(options: argparse.Namespace, stack: ExitStack) -> ChainWriter:
     """Only its owner can read a record, which holds the agents' work."""
-    writer = stack.enter_context(open_chain(options.record, RUN_RECORD, wait=False, mode=0o600))
-    if writer.chain.entries and not options.resume:
-        remedy = "Continue it with --resume, or name another record."
-        raise RefusedError(
-            WOULD_OVERWRITE("A run is already recorded here.", file=str(options.record), remedy=remedy)
-        )
-    return writer
+    return stack.enter_context(open_chain(options.record, RUN_RECORD, wait=False, mode=0o600))
+
+
+def _open_new(options: argparse.Namespace, stack: ExitStack) -> ChainWriter:
+    message, remedy = "A run is already recorded here.", "Continue it with --resume, or name another record."
+    try:
+        if not (writer := _open(options, stack)).chain.entries:
+            return writer
+    except RefusedError as error:
+        if error.findings[0].code == BUSY.code:
+            raise
+        message, remedy = "Another file has this name.", "Name another record."
+    raise RefusedError(WOULD_OVERWRITE(message, file=str(options.record), remedy=remedy))
 
 
 def _open_earlier(
@@ -87,7 +95,7 @@ def _open_earlier(
 ) -> tuple[ChainWriter | None, Replay | None]:
     """A new record is made only once nothing keeps the run from starting."""
     if not options.resume:
-        return _open(options, stack) if os.path.lexists(options.record) else None, None
+        return _open_new(options, stack) if os.path.lexists(options.record) else None, None
     os.stat(options.record)
     writer = _open(options, stack)
     try:
@@ -119,14 +127,17 @@ def _given_answers(
     given: JsonObject = {node: {"granted": True} for node in options.approve}
     given |= {node: {"granted": True, "text": text} for node, text in options.answer}
     given |= {node: {"granted": False} for node in options.deny}
-    asked = (
-        {each.node or WHOLE_RUN: each.id for each in reversed(paused.questions.values())} if paused else {}
-    )
-    unasked = (node for node in given if node not in asked)
-    findings += (
-        NOT_ASKED(f"No question waits at {quote(node)}.", file=str(options.record)) for node in unasked
-    )
-    return {asked[node]: answer for node, answer in given.items() if node in asked}
+    questions = reversed(paused.questions.values()) if paused else ()
+    asked, answers = {each.node or WHOLE_RUN: each for each in questions}, {}
+    for node, answer in given.items():
+        if node not in asked:
+            findings.append(NOT_ASKED(f"No question waits at {quote(node)}.", file=str(options.record)))
+        elif "text" in answer and asked[node].reason != "needs-input":
+            message, remedy = f"The question at {quote(node)} takes no words.", "Use --approve or --deny."
+            findings.append(NOT_ASKED(message, file=str(options.record), remedy=remedy))
+        else:
+            answers[asked[node].id] = answer
+    return answers
 
 
 def _drive(

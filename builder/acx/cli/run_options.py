@@ -12,6 +12,7 @@ from acx.core.runs.setup import CEILINGS
 from acx.host.performer import Ceilings
 
 _TASK = Ceilings()
+_MOST_RETRIES = 100
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -36,7 +37,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--resume", action="store_true", help="continue the run in the record")
     add_repeated(parser, "--approve", "NODE", "with --resume: say yes to the question that waits there")
     add_repeated(parser, "--deny", "NODE", "with --resume: say no, which stops the run")
-    add_repeated(parser, "--answer", "NODE=TEXT", "with --resume: say yes, with words for the agent")
+    add_repeated(parser, "--answer", "NODE=TEXT", "with --resume: answer an agent's question in words")
     add_repeated(parser, "--only", "TASK", "run this task, and take the others' results from --from")
     add("--from", dest="earlier", metavar="RECORD", help="the earlier record, for --only")
     add("--max-steps", metavar="N", type=positive, help=f"your ceiling (default: {CEILINGS['maxSteps']})")
@@ -49,7 +50,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add(
         "--retries",
         metavar="N",
-        type=whole,
+        type=_retries,
         help=f"after a task's passing errors (default: {CEILINGS['retries']})",
     )
     add(
@@ -84,6 +85,12 @@ def misuses(options: argparse.Namespace) -> Iterator[str]:
     for name in ("mcp", "command", "context", "input", "answer"):
         if len(given := getattr(options, name)) != len(dict(given)):
             yield f"--{name} is given twice for one name"
+
+
+def _retries(text: str) -> int:
+    if whole(text) > _MOST_RETRIES:
+        raise argparse.ArgumentTypeError(f"expected at most {_MOST_RETRIES}")
+    return int(text)
 
 
 def _named_command(text: str) -> tuple[str, list[str]]:

@@ -63,6 +63,8 @@ class _Conversation:
             if reply.calls and tools:
                 self._answer_calls(reply)
                 continue
+            for call in reply.calls:
+                self._call(text(call, "id") or "", *_parsed(call)[:2], "No tool is offered now.")
             report, problems = self._report_in(reply)
             if not problems:
                 return report

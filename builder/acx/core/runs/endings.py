@@ -14,7 +14,7 @@ UNSTAFFED = Rule("run-unstaffed", "Add a cartridge for that participant.")
 UNMET = Rule("run-contract-unmet", "The record holds the task's report and the result of each check.")
 BAD_WRITE = Rule("run-bad-variable", "A report may set only declared variables, to values of their type.")
 RACE = Rule("run-concurrent-write", "Give each branch a variable of its own.")
-TASK_ERROR = Rule("run-task-error", "Fix the cause. --only then runs this task and later ones again.")
+TASK_ERROR = Rule("run-task-error", "Fix the cause. To keep finished work, name the other tasks with --only.")
 COMPENSATED = Rule("run-compensated", "Check that the task's effects are undone.")
 
 # `node` and `detail` are filled in from the decision.
