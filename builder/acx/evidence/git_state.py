@@ -5,11 +5,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from acx.core import limits
 from acx.core.credentials import redact
 from acx.core.findings import JsonObject
 from acx.evidence.workspace import valid_text
-from acx.processes import run_process
+from acx.git import ask_git
 
 _MAX_LISTED = 1000
 
@@ -34,8 +33,10 @@ class GitState(NamedTuple):
 
 
 def read_git_state(root: Path) -> GitState:
-    top = _git(root, "rev-parse", "--show-toplevel")
-    status = top and _git(root, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", ".")
+    top = ask_git(root, "rev-parse", "--show-toplevel")
+    status = top and ask_git(
+        root, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "."
+    )
     if top is None or status is None:
         return GitState(False, None, {})
     changes = {}
@@ -44,13 +45,15 @@ def read_git_state(root: Path) -> GitState:
         with suppress(OSError):
             stat = os.lstat(Path(top, line[3:]))
             changes[line[3:]] = (line[:2], stat.st_mtime_ns, stat.st_size)
-    return GitState(True, _git(root, "rev-parse", "--verify", "HEAD"), changes)
+    return GitState(True, ask_git(root, "rev-parse", "--verify", "HEAD"), changes)
 
 
 def files_touched(root: Path, before: GitState, after: GitState) -> list[str]:
     names = {name for name, _ in before.changes.items() ^ after.changes.items()}
     if before.commit and after.commit and before.commit != after.commit:
-        committed = _git(root, "diff", "--name-only", "-z", "--no-renames", before.commit, after.commit, "--")
+        committed = ask_git(
+            root, "diff", "--name-only", "-z", "--no-renames", before.commit, after.commit, "--"
+        )
         names.update(filter(None, (committed or "").split("\0")))
     return _listed(names)
 
@@ -58,9 +61,3 @@ def files_touched(root: Path, before: GitState, after: GitState) -> list[str]:
 def _listed(names: set[str]) -> list[str]:
     """As many as a lead artifact holds."""
     return [redact(valid_text(name)) for name in sorted(filter(str.strip, names))[:_MAX_LISTED]]
-
-
-def _git(root: Path, *arguments: str) -> str | None:
-    command = ["git", "--no-optional-locks", "-c", "core.fsmonitor=false", *arguments]
-    result = run_process(command, seconds=60, folder=root, output_bytes=64 * limits.MIB)
-    return os.fsdecode(result.stdout).removesuffix("\n") if result.ok else None

@@ -11,29 +11,13 @@ from typing import IO, NamedTuple
 from acx.core import limits
 from acx.core.findings import LIMIT_EXCEEDED, Finding, RefusedError, Rule, quote
 from acx.core.kinds import kind_at
+from acx.git import GIT_FAILED, git, git_environment
 from acx.registry.review.snapshots import Edit
 from acx.registry.scan import NOT_A_FILE
 
-GIT_FAILED = Rule(
-    "git-failed", "Run this in the registry's repository, with both commits and their history fetched."
-)
 CONFLICT = Rule("merge-conflict", "Merge the base branch into the proposal.")
 
-_ENVIRONMENT = {"GIT_NO_REPLACE_OBJECTS": "1", "GIT_LITERAL_PATHSPECS": "1"}
 _PLAIN_MODES = {"000000", "100644", "100755"}
-
-
-def git(*arguments: str, cwd: Path | None = None) -> bytes:
-    try:
-        result = subprocess.run(
-            ["git", *arguments], cwd=cwd, env=os.environ | _ENVIRONMENT, capture_output=True
-        )
-    except OSError as error:
-        raise RefusedError(GIT_FAILED(f"git did not run: {error.strerror}.")) from None
-    if result.returncode:
-        said = result.stderr.decode(errors="replace").strip().partition("\n")[0]
-        raise RefusedError(GIT_FAILED(f"git {arguments[0]} failed{': ' + said if said else ''}."))
-    return result.stdout
 
 
 def commit_of(reference: str) -> str:
@@ -82,7 +66,7 @@ class Objects(NamedTuple):
 @contextmanager
 def open_objects() -> Iterator[Objects]:
     command, pipe = ["git", "cat-file", "--batch"], subprocess.PIPE
-    with subprocess.Popen(command, env=os.environ | _ENVIRONMENT, stdin=pipe, stdout=pipe) as process:
+    with subprocess.Popen(command, env=git_environment(), stdin=pipe, stdout=pipe) as process:
         assert process.stdin is not None
         assert process.stdout is not None
         yield Objects(process.stdin, process.stdout)
