@@ -21,6 +21,7 @@ from support.registries import write
 A, B = ({"context_bundle_hash": letter * 64} for letter in "ab")
 FAILED = {"verification_status": "failed"}
 OUT = Path(".acx/evidence")
+ASKS = {"decision": "It rises", "requires_human_approval": True}
 
 
 @pytest.mark.parametrize(
@@ -53,6 +54,10 @@ OUT = Path(".acx/evidence")
         ([artifact(1, **A), artifact(2, None)], "true"),
         ([artifact(1, **A), artifact(2, None, context_bundle_hash="sha256:" + "A" * 64)], "true"),
         ([artifact(1, "false", **A), artifact(2, **B)], "true"),
+        ([artifact(1, task="Sweep"), artifact(2, "false", **A), artifact(3, None, **B)], "stale"),
+        ([artifact(1, decisions=[ASKS])], "needs-approval"),
+        ([artifact(1, None, decisions=[ASKS], human_approval_items=["It rises"])], "needs-approval"),
+        ([artifact(1, None, decisions=[ASKS]), artifact(2, None, decisions=["It rises"])], "needs-approval"),
     ],
 )
 def test_a_claim_has_one_state(acx, runs, state):
@@ -70,12 +75,41 @@ def test_times_sort_by_instant(acx):
 
 
 def test_a_contradiction_names_both_sides(acx):
-    [item] = compiled(acx, artifact(1), artifact(2, "false")).json["what_contradicts_prior_state"]
-    assert (item["evidence"], item["sources"]) == ("asserted", ["run-1", "run-2"])
-    assert [line.partition(" (")[0] for line in item["details"]] == [
-        "+ verified by run-1",
-        "- denied by run-2",
+    denial = artifact(2, "false", run_id="ci (signed")
+    [item] = compiled(acx, artifact(1), denial).json["what_contradicts_prior_state"]
+    assert (item["evidence"], item["sources"]) == ("asserted", ["ci (signed", "run-1"])
+    assert item["details"] == [
+        '+ verified, asserted: run "run-1" of "baker" at 2026-06-01T12:00:00Z',
+        '- denied, asserted: run "ci (signed" of "baker" at 2026-06-02T12:00:00Z',
     ]
+
+
+def test_a_denial_borrows_no_label_from_the_run_that_it_denies():
+    runs = [read_artifact(artifact(1))._replace(signer="a key"), read_artifact(artifact(2, "false"))]
+    [item] = compile_state(runs).what_contradicts_prior_state
+    assert (item.evidence, item.sources) == ("asserted", ["run-2", "run-1"])
+
+
+@pytest.mark.parametrize(("status", "code"), [("approved", "decision"), ("Rejected", "decision-rejected")])
+def test_a_decision_settles_what_waited_for_it(acx, status, code):
+    asking = artifact(1, None, human_approval_items=["It rises"], decisions=[ASKS])
+    assert compiled(acx, asking).json["what_changed"] == []
+    deciding = artifact(2, None, decisions=[ASKS | {"status": status}])
+    result = compiled(acx, asking, deciding, artifact(3, None, decisions=["It rises"]))
+    assert states(result) == []
+    assert [(each["code"], each["sources"]) for each in result.json["what_changed"]] == [(code, ["run-2"])]
+
+
+def test_a_run_waits_for_approval_until_its_task_is_done_again(acx):
+    waiting = artifact(1, None, verification_status="needs_human_approval")
+    assert states(compiled(acx, waiting, artifact(2, None, task="Sweep"))) == [("run-waits", "Bake bread")]
+    assert states(compiled(acx, waiting, artifact(2, None))) == []
+
+
+def test_a_folder_stands_for_its_ordinary_files(acx):
+    write(Path("runs/1.json"), artifact())
+    Path("runs/old.json").mkdir()
+    assert states(acx("evidence", "compile", "runs", "--json")) == [("true", "It rises")]
 
 
 def test_files_decisions_and_loops_follow_the_latest_run(acx):
@@ -89,7 +123,11 @@ def test_files_decisions_and_loops_follow_the_latest_run(acx):
         ("b", ["run-1"]),
         ("Use rye", ["run-2"]),
     ]
-    assert states(result) == [("true", "It rises"), ("open-loop", "Order flour"), ("decision", "Buy an oven")]
+    assert states(result) == [
+        ("true", "It rises"),
+        ("open-loop", "Order flour"),
+        ("needs-approval", "Buy an oven"),
+    ]
 
 
 @pytest.mark.parametrize(
@@ -216,6 +254,7 @@ def test_imported_text_stays_text_in_markdown(text):
         (artifact(2, claims=[{"status": "true"}]), "invalid-value"),
         (artifact(2, claims=[{"claim": "One", "text": "Another"}]), "invalid-value"),
         (artifact(2, schema_version="lead-artifact.v2"), "invalid-value"),
+        ({"name": "Another kind of file", "private": True}, "not-evidence"),
     ],
 )
 def test_bad_input_stops_the_compile_before_anything_is_written(acx, second, code):

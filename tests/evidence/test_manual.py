@@ -11,7 +11,7 @@ def test_from_a_run_to_a_better_agent(tmp_path):
     printed = run_block("evidence.md", tmp_path)
     for line in (
         "- **true, replayed:** The workflow proofread runs to its end",
-        "- **contradicted, asserted:** Every link works *from* `editor-7`, `crawler-3`",
+        "- **contradicted, asserted:** Every link works *from* `crawler-3`, `editor-7`",
         "0.5 → 1.0, measured",
         "receipts:     2",
         "  +Read every page. Follow every link.",

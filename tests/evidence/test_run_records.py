@@ -94,3 +94,9 @@ def test_a_sound_chain_is_not_enough(acx, run, changes, code):
         last, line = next_entry(RUN_RECORD, last, body)
         lines.append(line)
     assert compile_records(acx, write(Path("forged.jsonl"), b"".join(lines))).codes == [code]
+
+
+def test_a_changed_workflow_makes_claims_stale_whatever_the_inputs(acx, run):
+    changes = {"variables": [{"name": "flour", "type": "string"}]}
+    records = run("1.jsonl"), run("2.jsonl", "--input", "flour=rye", changes=changes)
+    assert {("stale", WHOLE), ("stale", MIX)} < set(states(compile_records(acx, *records)))

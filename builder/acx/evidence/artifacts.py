@@ -6,12 +6,14 @@ from typing import Any
 
 from acx.core import limits
 from acx.core.canonical import bare_hex
-from acx.core.findings import Finding, JsonObject, RefusedError
+from acx.core.findings import Finding, JsonObject, RefusedError, Rule
 from acx.core.shapes import check_shape
 from acx.core.strict_json import decode_text
 from acx.evidence.json_lines import read_lines, read_value
-from acx.evidence.runs import Run, Status, digest_of_texts
+from acx.evidence.runs import Ruling, Run, Status, digest_of_texts
 from acx.evidence.workspace import find_secrets
+
+NOT_EVIDENCE = Rule("not-evidence", 'Leave it out, or give it "schema_version": "lead-artifact.v1".')
 
 # The most cautious comes first, and wins if an item's two status members differ.
 _STATUSES: dict[Status, set[str]] = {
@@ -21,7 +23,7 @@ _STATUSES: dict[Status, set[str]] = {
     "verified": {"verified", "true", "confirmed", "pass", "passed"},
 }
 _CLOSED = {"closed", "completed", "done", "resolved", "cancelled", "canceled"}
-_DECIDED = {"approved", "rejected"}
+_RULINGS: tuple[Ruling, ...] = ("rejected", "approved")
 _TEXT_MEMBERS = ("text", "claim", "decision", "loop", "item")
 # One JSON value never has a line that closes an object right before one that opens another.
 _TWO_LINES = re.compile(rb"\}[ \t\r]*\n\s*\{")
@@ -42,6 +44,8 @@ def read_artifacts(data: bytes) -> list[Run]:
 
 
 def read_artifact(artifact: Any) -> Run:
+    if not isinstance(artifact, dict) or not artifact.keys() & {"schema_version", "run_id"}:
+        raise RefusedError(NOT_EVIDENCE("This is neither a lead artifact nor a run's record."))
     if findings := find_secrets(artifact) + check_shape("lead-artifact", artifact):
         raise RefusedError(*findings)
     outcome, context = artifact["verification_status"], artifact.get("context_bundle_hash")
@@ -50,12 +54,13 @@ def read_artifact(artifact: Any) -> Run:
     ]
     claims += [(text, "contradicted") for text in artifact.get("contradictions", ())]
     claims += [(text, "approval") for text in artifact.get("human_approval_items", ())]
-    decisions = [
-        (text, (is_flagged and not words & _DECIDED) or _status(words) == "approval")
-        for text, words, is_flagged in _items(artifact, "decisions")
-    ]
-    if outcome == "needs_human_approval":
-        claims.append((f"The result of: {artifact['task']}", "approval"))
+    decisions = []
+    for text, words, is_flagged in _items(artifact, "decisions"):
+        ruling = next((each for each in _RULINGS if each in words), None)
+        if (is_flagged and not ruling) or _status(words) == "approval":
+            claims.append((text, "approval"))
+        else:
+            decisions.append((text, ruling))
     return Run(
         artifact["run_id"],
         artifact["tool"],
@@ -68,6 +73,7 @@ def read_artifact(artifact: Any) -> Run:
         artifact.get("files_touched", ()),
         decisions,
         [(text, not words & _CLOSED) for text, words, _ in _items(artifact, "open_loops")],
+        waits=outcome == "needs_human_approval",
     )
 
 

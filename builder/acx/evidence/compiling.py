@@ -25,6 +25,7 @@ SAME_RUN = Rule("run-id-twice", "Leave one of the two out, or give it an id of i
 
 FORMAT = "acx-exchange.state/1"
 JSON_FILE, MARKDOWN_FILE = "current-state.json", "current-state.md"
+_SUFFIXES = {".json", ".jsonl", ".ndjson"}
 
 
 class State(NamedTuple):
@@ -97,7 +98,7 @@ def _files_in(paths: Sequence[Path]) -> Iterator[Path]:
     for path in paths:
         if path.is_dir():
             inside = (
-                each for each in path.iterdir() if each.suffix.lower() in {".json", ".jsonl", ".ndjson"}
+                each for each in path.iterdir() if each.suffix.lower() in _SUFFIXES and not each.is_dir()
             )
             yield from sorted(each for each in inside if each.name != JSON_FILE and each.name[0] != ".")
         else:

@@ -35,6 +35,7 @@ def read_run_record(data: bytes, signers: Collection[str]) -> Run:
         has_failed=run.status in {"failed", "stopped"},
         claims=_claims(replayed, name),
         files=[each["path"] for each in artifacts if isinstance(each, dict) and "path" in each],
+        workflow=run.workflow["id"],
         is_replayed=True,
         signer=chain.signer.keyid if chain.signer and chain.signer.keyid in signers else None,
     )

@@ -1,5 +1,6 @@
 """What one run says, whichever format it came in."""
 
+import os
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
@@ -10,6 +11,12 @@ from acx.core.findings import JsonObject
 from acx.core.instants import Instant, parse_instant
 
 Status = Literal["contradicted", "approval", "unverified", "verified"]
+Ruling = Literal["approved", "rejected"]
+
+
+def digest_of_command(argv: Sequence[str]) -> str:
+    """Arguments can hold anything, so only this is kept."""
+    return digest_of(b"\0".join(map(os.fsencode, argv)))
 
 
 def digest_of_texts(value: object) -> str:
@@ -28,10 +35,14 @@ class Run(NamedTuple):
     has_failed: bool
     claims: Sequence[tuple[str, Status]]
     files: Sequence[str] = ()
-    decisions: Sequence[tuple[str, bool]] = ()
-    """Each with whether it waits for a person."""
+    decisions: Sequence[tuple[str, Ruling | None]] = ()
+    """One that waits for a person is among the claims instead."""
     loops: Sequence[tuple[str, bool]] = ()
     """Each with whether it is open."""
+    waits: bool = False
+    """Whether its result as a whole needs approval."""
+    workflow: str = ""
+    """The id of the workflow, whose context is the same for all of its tasks."""
     is_replayed: bool = False
     signer: str | None = None
     """Only a keyid that the user named: anybody can make a key."""
