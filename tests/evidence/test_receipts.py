@@ -163,3 +163,17 @@ def test_receipts_are_not_written_through_a_link(acx, tmp_path):
     Path("agent").mkdir()
     Path("agent/.acx").symlink_to(tmp_path)
     assert compiled(acx, artifact(), options=("--workspace", "agent")).codes == ["leaves-workspace"]
+
+
+@pytest.mark.parametrize("script", ["git clean -qxdf", f": > {RECEIPTS}"])
+def test_a_command_that_removes_receipts_is_noticed(acx, script):
+    git("init")
+    compiled(acx, artifact())
+    assert record(acx, script).codes == ["chain-cut-off"]
+
+
+def test_a_credential_in_a_files_name_reaches_no_receipt(acx):
+    write(Path(f"memory/{TOKEN}.md"), "Bake it.")
+    result = record(acx, "true")
+    assert (result.code, result.codes) == (0, ["secret"])
+    assert TOKEN not in RECEIPTS.read_text("utf-8") + result.out

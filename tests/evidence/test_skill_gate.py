@@ -196,3 +196,24 @@ def test_no_edit_reaches_outside_the_skills(apply, tmp_path, path):
 def test_a_hard_link_to_the_skill_is_left_as_it_was(apply):
     os.link(SKILL, "outside.md")
     assert (apply(EAGER).code, Path("outside.md").read_text()) == (0, OLD)
+
+
+def test_an_edit_without_scores_takes_those_of_its_validation(acx):
+    write(SKILL, OLD)
+    validate()
+    edit = write(Path("edit.json"), {name: EDIT[name] for name in EDIT if not name.endswith("_score")})
+    result = acx("skill", "apply-edit", "--edit", edit, "--json")
+    assert (result.code, result.json.get("candidate"), SKILL.read_text()) == (0, 1, NEW)
+
+
+@pytest.mark.parametrize("edit_type", ["add", "replace"])
+def test_hidden_text_that_is_there_is_no_cover_for_more(apply, edit_type):
+    write(SKILL, OLD + "\U000e0041")
+    result = apply(EAGER, edit_type=edit_type, target="\U000e0041", replacement="\U000e0042")
+    assert result.codes == ["hidden-text"]
+    assert apply(EAGER).code == 0
+
+
+def test_an_evaluator_that_removes_receipts_is_noticed(apply):
+    apply()
+    assert (apply(f"rm -rf .acx; {EAGER}").codes, SKILL.read_text()) == (["chain-cut-off"], OLD)

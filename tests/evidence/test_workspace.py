@@ -82,3 +82,16 @@ def test_nothing_outside_the_workspace_is_selected(acx, tmp_path, link, target):
     result = acx("context", "resolve", "--task", "knead", "--workspace", "agent", "--json")
     assert result.codes == ["leaves-workspace"]
     assert "in secret" not in result.out
+
+
+@pytest.mark.parametrize(("name", "exit_code"), [("memory/a.md", 0), ("AGENTS.md", 1)])
+@pytest.mark.parametrize(("text", "code"), [(TOKEN, "secret"), ("\U000e0041", "hidden-text")])
+def test_no_task_gets_a_credential_or_hidden_text(acx, name, exit_code, text, code):
+    result = run(acx, "resolve", "--task", "Knead", files={name: f"Knead with {text}"})
+    assert (result.code, result.codes) == (exit_code, [code])
+    assert "Knead with" not in result.out
+
+
+def test_policies_that_cannot_be_listed_are_not_passed_over(acx):
+    Path("policies").symlink_to("unmounted")
+    assert acx("context", "resolve", "--task", "Knead", "--json").codes == ["file-error"]

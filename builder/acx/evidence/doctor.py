@@ -12,8 +12,6 @@ from markdown_it import MarkdownIt
 
 from acx.core.cartridge.front_matter import read_front_matter
 from acx.core.findings import Finding, Rule, capped, in_file, quote
-from acx.core.hidden_text import find_hidden_text
-from acx.core.secret_scan import SecretScan
 from acx.evidence.context import Candidate
 from acx.evidence.json_lines import read_lines
 from acx.evidence.workspace import FOLDERS, INSTRUCTIONS, SUFFIXES, files_under, read_contents
@@ -42,7 +40,7 @@ def check_workspace(root: Path) -> tuple[list[Candidate], list[Finding]]:
     names: dict[str, str] = {}
     # Policies come first, since they say what a skill may not ask for.
     for each in sorted(candidates, key=lambda each: each.kind != "policy"):
-        found = [*SecretScan().text(each.text), *find_hidden_text(each.text)]
+        found: list[Finding] = []
         if each.kind == "eval":
             list(read_lines(each.text.encode(), bool, found))
         elif each.path.lower().endswith(".md"):

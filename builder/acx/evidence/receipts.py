@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from acx.chains import ChainWriter, load_chain, open_chain
-from acx.core.chain import UNSIGNED, Chain, ChainFormat, Entry
+from acx.core.chain import CUT_OFF, UNSIGNED, Chain, ChainFormat, Entry
 from acx.core.findings import JsonObject, RefusedError, Rule
 from acx.core.keys import SigningKey
 from acx.evidence.workspace import own_path, private_folder
@@ -40,10 +40,16 @@ def timestamp() -> str:
 
 
 @contextmanager
-def open_receipts(root: Path, key: SigningKey | None) -> Iterator[Receipts]:
-    """Other commands in this workspace wait until the block ends, so nothing in it may run one."""
+def open_receipts(root: Path, key: SigningKey | None, head: str | None = None) -> Iterator[Receipts]:
+    """Other commands in this workspace wait until the block ends, so nothing in it may run one.
+
+    `head` is where the receipts stood before another program ran in the workspace.
+    """
     private_folder(root, FOLDER)
     with open_chain(own_path(root, FILE), FORMAT) as writer:
+        if head and all(entry.digest != head for entry in writer.chain.entries):
+            message = "Receipts were removed or written again while the command ran, so it gets none."
+            raise RefusedError(CUT_OFF(message, file=str(root / FILE)))
         if not key and any(entry.signer for entry in writer.chain.entries):
             message = "These receipts are signed, and an unsigned one would look like a forgery."
             raise RefusedError(NEEDS_KEY(message, file=str(root / FILE)))

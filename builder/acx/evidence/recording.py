@@ -17,6 +17,7 @@ from acx.evidence import receipts
 from acx.evidence.artifacts import read_artifact
 from acx.evidence.context import Selection
 from acx.evidence.git_state import files_touched, read_git_state
+from acx.evidence.runs import digest_of_command
 from acx.evidence.workspace import own_path, valid_text
 from acx.files import encode_json, write_file
 from acx.processes import Result, inherited_environment
@@ -43,7 +44,7 @@ def record_command(
     job: Job, root: Path, key: SigningKey | None, execute: Callable[[dict[str, str]], Result]
 ) -> Recorded:
     """`execute` runs the command in the environment that it is given."""
-    command = digest_of(b"\0".join(map(os.fsencode, job.argv)))
+    command = digest_of_command(job.argv)
     program = redact(valid_text(os.path.basename(job.argv[0])))[:100]
     claim = job.claim or f"{program} (command {bare_hex(command)[:12]}) succeeds"
     started_at, bundle_hash = receipts.timestamp(), job.context.bundle_hash
@@ -87,7 +88,7 @@ def record_command(
         "context_bundle_hash": bare_hex(bundle_hash),
         "git_state": before.to_json(),
     }
-    write_file(path, encode_json(artifact), overwrite=False)
-    with receipts.open_receipts(root, key) as log:
+    with receipts.open_receipts(root, key, started.digest) as log:
+        write_file(path, encode_json(artifact), overwrite=False)
         ended = log.add("run-ended", {"run": run_id, "artifact": read_artifact(artifact).digest, **measured})
     return Recorded(result, artifact, path, ended.digest)

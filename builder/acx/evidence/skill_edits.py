@@ -7,13 +7,11 @@ from typing import Any, NamedTuple
 from acx.core.canonical import digest_of
 from acx.core.cartridge.front_matter import read_front_matter, standard_form
 from acx.core.findings import LIMIT_EXCEEDED, JsonObject, RefusedError, Rule, in_file, quote
-from acx.core.hidden_text import find_hidden_text
 from acx.core.paths import is_installable
 from acx.core.powers import INLINE_COMMAND
-from acx.core.secret_scan import SecretScan
 from acx.core.shapes import check_shape
 from acx.core.strict_json import decode_text
-from acx.evidence.workspace import FILE_BYTES, find_secrets, own_path, read_small
+from acx.evidence.workspace import FILE_BYTES, find_secrets, find_unfit_text, own_path, read_small
 
 NOT_A_SKILL = Rule("edit-path", "Name a skill of this workspace: skills/<name>/SKILL.md, and its name.")
 BAD_TARGET = Rule("edit-target", "Quote enough of the skill's present text to match one place.")
@@ -80,10 +78,13 @@ def _check_result(before: str, after: str, path: Path) -> None:
         raise RefusedError(OUT_OF_BOUNDS(f"The edit changes the key {', '.join(map(quote, keys))}."))
     if set(re.findall(INLINE_COMMAND, after)) - set(re.findall(INLINE_COMMAND, before)):
         raise RefusedError(OUT_OF_BOUNDS("The edit adds a command that a host runs when it loads the skill."))
-    # A target and its replacement can each look harmless, and together spell something else.
-    for find in (SecretScan().text, lambda text: list(find_hidden_text(text))):
-        if len(found := find(after)) > len(find(before)):
-            raise RefusedError(*found)
+    # A target and its replacement can each look harmless, and together spell something else. So each
+    # line that is new must be clean, and the whole no worse than it was.
+    old_lines = set(before.split("\n"))
+    if found := find_unfit_text("\n".join("" if line in old_lines else line for line in after.split("\n"))):
+        raise RefusedError(*found)
+    if len(found := find_unfit_text(after)) > len(find_unfit_text(before)):
+        raise RefusedError(*found)
 
 
 def _front_matter(text: str, path: Path) -> JsonObject:

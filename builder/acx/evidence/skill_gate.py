@@ -25,8 +25,8 @@ class Decision(NamedTuple):
 
 def apply_edit(root: Path, edit: JsonObject, evaluator: Evaluator | None, key: SigningKey | None) -> Decision:
     # An evaluation can be costly, so first make sure that its outcome can be recorded.
-    with open_receipts(root, key):
-        pass
+    with open_receipts(root, key) as log:
+        head = log.writer.chain.head
     facts = {
         "edit": edit["edit_id"],
         "editHash": digest_of(canonical(edit)),
@@ -46,13 +46,13 @@ def apply_edit(root: Path, edit: JsonObject, evaluator: Evaluator | None, key: S
         facts |= scores._asdict()
         if scores.candidate <= scores.baseline:
             raise RefusedError(NO_GAIN(f"The score goes from {scores.baseline} to {scores.candidate}."))
-        with open_receipts(root, key) as log:
+        with open_receipts(root, key, head) as log:
             return _accept(log, root, edit, proposal, facts)
     except RefusedError as error:
         objections = list(error.findings)
     except OSError as error:
         objections = [file_error(error)]
-    with open_receipts(root, key) as log:
+    with open_receipts(root, key, head) as log:
         return _decide(log, facts, objections)
 
 

@@ -1,7 +1,6 @@
 """A skill's scores before and after an edit: measured here, or taken from an evaluator's receipt."""
 
 import json
-import os
 import shutil
 import tempfile
 from collections.abc import Sequence
@@ -13,12 +12,14 @@ from acx.core.canonical import bare_hex, digest_of
 from acx.core.findings import JsonObject, RefusedError, Rule, in_file, quote
 from acx.core.positions import locate
 from acx.core.shapes import read_shaped
+from acx.evidence.runs import digest_of_command
 from acx.evidence.skill_edits import Proposal
 from acx.evidence.workspace import own_path, read_small
 from acx.files import write_file
 from acx.processes import inherited_environment, run_process
 
 VALIDATIONS = "evals/skill-validation/"
+_SHARED_MEMBERS = ("skill_id", "validation_task", "baseline_score", "validation_score")
 
 NOT_VALIDATED = Rule(
     "edit-not-validated", f"Measure it with --evaluate, or name its evaluator's receipt in {VALIDATIONS}."
@@ -45,7 +46,7 @@ def measured_scores(root: Path, edit: JsonObject, proposal: Proposal, evaluator:
         _measure(root, edit["validation_task"], proposal.path, text, evaluator)
         for text in (proposal.old, proposal.new)
     )
-    return Scores(baseline, candidate, "measured", digest_of(b"\0".join(map(os.fsencode, evaluator.argv))))
+    return Scores(baseline, candidate, "measured", digest_of_command(evaluator.argv))
 
 
 def asserted_scores(root: Path, edit: JsonObject, proposal: Proposal) -> Scores:
@@ -64,9 +65,7 @@ def asserted_scores(root: Path, edit: JsonObject, proposal: Proposal) -> Scores:
         "proposed_new_hash": digest_of(proposal.new),
         "receipt_hash": _receipt_hash(data),
     }
-    expected = {
-        name: edit.get(name) for name in ("skill_id", "validation_task", "baseline_score", "validation_score")
-    }
+    expected = {name: edit[name] for name in _SHARED_MEMBERS if name in edit}
     stated = receipt | {name: f"sha256:{bare_hex(receipt[name]).lower()}" for name in hashes}
     if faults := [
         NOT_VALIDATED(f"The receipt's {name} is not {quote(value)}.", (name,), file=str(path))

@@ -6,7 +6,18 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from acx.core.findings import LIMIT_EXCEEDED, Finding, JsonPath, RefusedError, Rule, has_errors, in_file
+from acx.core.credentials import redact
+from acx.core.findings import (
+    LIMIT_EXCEEDED,
+    Finding,
+    JsonPath,
+    RefusedError,
+    Rule,
+    capped,
+    has_errors,
+    in_file,
+)
+from acx.core.hidden_text import find_hidden_text
 from acx.core.secret_scan import SecretScan
 from acx.core.strict_json import decode_text
 from acx.evidence.context import Candidate, Selection, select_context
@@ -54,6 +65,11 @@ def find_secrets(value: Any) -> list[Finding]:
     return _CredentialScan().value(value, str(value))
 
 
+def find_unfit_text(text: str) -> list[Finding]:
+    """What no agent is given: credentials, and text that a person would not see."""
+    return [*SecretScan().text(text), *find_hidden_text(text)]
+
+
 def read_small(path: Path) -> bytes:
     if not path.is_file():
         raise RefusedError(FILE_ERROR("There is no such file.", file=str(path)))
@@ -68,9 +84,12 @@ def read_contents(root: Path) -> Contents:
         try:
             if not Path(os.path.realpath(root / name)).is_relative_to(real_root):
                 raise RefusedError(LEAVES_WORKSPACE("This is a link to a file outside the workspace."))
-            contents.candidates.append(_candidate(kind, name, read_small(root / name)))
+            candidate = _candidate(kind, name, read_small(root / name))
+            if unfit := find_unfit_text(candidate.text) or find_secrets(candidate.path):
+                raise RefusedError(*unfit)
+            contents.candidates.append(candidate)
         except RefusedError as error:
-            faults = in_file(str(root / name), error.findings)
+            faults = in_file(redact(str(root / name)), capped(error.findings))
             contents.faults.extend(
                 each if kind in _BINDING else each._replace(severity="warning") for each in faults
             )
@@ -87,7 +106,12 @@ def resolve_context(root: Path, task: str, budget: int) -> tuple[Selection, list
 
 def files_under(root: Path, folder: str) -> Iterator[str]:
     """Without dotfiles. A linked folder is listed as a file, so that it is not passed over in silence."""
-    for parent, folders, files in os.walk(root / folder):
+
+    def refuse(error: OSError) -> None:
+        if os.path.lexists(error.filename) and not isinstance(error, NotADirectoryError):
+            raise error
+
+    for parent, folders, files in os.walk(root / folder, onerror=refuse):
         folders[:] = sorted(name for name in folders if not name.startswith("."))
         links = [name for name in folders if os.path.islink(os.path.join(parent, name))]
         inner = Path(parent).relative_to(root).as_posix()
