@@ -11,7 +11,8 @@ from acx.core.identity import FORMAT
 from support.documents import KEY, OTHER_KEY, TOKEN, changed
 from support.evidence import change_identity, start_identity
 from support.registries import write
-from support.repositories import key_file
+from support.repositories import git, key_file
+from support.skills import author
 
 HISTORY = Path("identity.jsonl")
 TONE, TEA = ("add", "/working_style/a~1b", "warm"), ("add", "/user_preferences/drink", "A private tea")
@@ -170,3 +171,50 @@ def test_an_edited_export_is_refused(identity, changes, code):
     identity("export", "out.json", "--include-private")
     write(Path("out.json"), changed(json.loads(Path("out.json").read_bytes()), changes))
     assert identity("import", "out.json", "--workspace", "other", *MINE).codes == [code]
+
+
+def test_lost_preferences_are_in_no_backup_and_can_be_replaced(acx, identity):
+    change_identity(acx, TEA)
+    shutil.rmtree(".acx")
+    assert identity("export", "out.json", "--include-private").json["private"] == "0 of 3 parts"
+    assert change_identity(acx, ("replace", "/user_preferences", {"a": "b"})).code == 0
+    assert identity("history").json["state"]["user_preferences"] == {"a": "b"}
+
+
+def test_private_parts_are_not_exported_to_where_git_would_take_them(identity):
+    git("init")
+    write(Path(".gitignore"), "/ignored/\n")
+    assert identity("export", "new/out.json", "--include-private").codes == ["identity-in-git"]
+    assert not Path("new").exists()
+    assert identity("export", "ignored/out.json", "--include-private").code == 0
+    assert identity("export", "public.json").code == 0
+
+
+def test_nothing_is_added_to_a_history_that_does_not_verify(acx, identity):
+    change_identity(acx, TONE)
+    identity("export", "out.json")
+    first, second = (json.loads(line)["signature"] for line in HISTORY.read_bytes().splitlines())
+    write(HISTORY, HISTORY.read_text().replace(first, second))
+    for action in (["verify"], ["rollback", 1, "--reason", "Back"], ["import", "out.json", *MINE]):
+        assert identity(*action).codes == ["chain-forged"]
+
+
+def test_a_change_stays_out_of_the_cartridge(acx, identity):
+    change_identity(acx, TEA)
+    change = json.loads(Path("change.json").read_bytes())
+    author(knead="Fold.")
+    write(Path("source/skills/knead/a.txt"), "\ufeff" + json.dumps(change, sort_keys=True, indent=1))
+    result = acx("export", "source", "a.acx", "--publisher", "io.github.you")
+    assert (result.code, "a.txt (a record of work" in result.out) == (0, True)
+
+
+@pytest.mark.parametrize("path", ["/working_style/tone", "/user_preferences/drink"])
+def test_a_bad_value_is_named_by_its_path(acx, identity, path):
+    assert f"{path}: Expected text" in change_identity(acx, ("add", path, 7)).json["issues"][0]
+
+
+def test_another_kind_of_file_gets_one_error(identity):
+    envelope = write(
+        Path("a.json"), {"schema_version": "identity-envelope.v1", "agent_id": "a", "records": []}
+    )
+    assert identity("import", envelope, *MINE).codes == ["identity-missing"]

@@ -2,7 +2,6 @@
 
 import os
 import re
-import subprocess
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -16,6 +15,7 @@ from acx.core.examination import SQLITE_MAGIC, has_cartridge_id
 from acx.core.findings import LIMIT_EXCEEDED, RefusedError, Rule, quote
 from acx.core.strict_json import NOT_UTF8
 from acx.files import read_file
+from acx.git import ask_git
 
 BAD_EXCLUDE = Rule(
     "exclude-unmatched", "Write it as a .gitignore line: a path inside DIR, without ./ or DIR in front."
@@ -33,6 +33,8 @@ _CARTRIDGE = "a cartridge, or its memory"
 _RECORD = "a record of work, or a copy of an identity"
 # How our receipts, run records, compiled states and identities begin.
 _RECORD_START = rb'[^!-~]*(?:\{\s*"format":\s*"|<!-- )acx-exchange\.(?:receipts|run|state|identity[a-z-]*)/'
+# AgentMD's files about an identity hold the user's preferences, and their members come in any order.
+_IDENTITY_INPUT = rb'"schema_version"\s*:\s*"(?:identity-change|identity-envelope|agent-identity)\.v1"'
 _NEVER_EXPORTED = {
     re.compile(r"\.(?:git|hg|svn|jj)"): "version control",
     CACHE: "a cache, or a file manager's or an editor's own file",
@@ -138,7 +140,7 @@ class _Walk:
         """Git ignores nothing that it tracks."""
         if self.tracked is None:
             self.tracked = set()
-            for path in map(Path, _git(self.root, "ls-files", "-z").split("\0")):
+            for path in map(Path, (ask_git(self.root, "ls-files", "-z") or "").split("\0")):
                 self.tracked.update([path.as_posix(), *(f"{each.as_posix()}/" for each in path.parents)])
         return name in self.tracked
 
@@ -176,23 +178,19 @@ def _reason_in_header(path: str) -> str | None:
             return _CARTRIDGE
         if re.match(_RECORD_START, header):
             return _RECORD
+        if re.match(rb"[^!-~]*\{", header) and re.search(
+            _IDENTITY_INPUT, header + file.read(limits.JSON_BYTES)
+        ):
+            return _RECORD
     return None
-
-
-def _git(folder: Path, *arguments: str) -> str:
-    """What it prints, which is nothing if there is no git or no repository."""
-    with suppress(OSError):
-        command = ["git", "-c", "core.fsmonitor=false", *arguments]
-        return os.fsdecode(subprocess.run(command, cwd=folder, capture_output=True).stdout).rstrip("\n")
-    return ""
 
 
 def _private_ignore_files(repository: Path) -> list[Path]:
     """The user's own and the clone's own, in rising rank."""
     config = os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
     return [
-        repository / (_git(repository, "config", "--path", "core.excludesFile") or f"{config}/git/ignore"),
-        repository / (_git(repository, "rev-parse", "--git-path", "info/exclude") or ".git/info/exclude"),
+        repository / (ask_git(repository, "config", "--path", "core.excludesFile") or f"{config}/git/ignore"),
+        repository / (ask_git(repository, "rev-parse", "--git-path", "info/exclude") or ".git/info/exclude"),
     ]
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from acx.cli.common import add_json
 from acx.cli.output import findings_json, print_fields, print_findings, print_json
-from acx.cli.workspaces import add_head, add_signers, add_workspace, signers_of
+from acx.cli.workspaces import add_head, add_signers, add_workspace, not_checked, signers_of
 from acx.evidence import receipts
 
 
@@ -31,10 +31,6 @@ def run(options: argparse.Namespace) -> bool:
     if options.json:
         print_json({"ok": True, **result, "signerChecked": bool(signers), **findings_json(chain.warnings)})
         return True
-    unchecked = ["who wrote them: anybody can make a key, so name yours with --signer"] * (not signers)
-    unchecked += ["whether later ones were cut off: give a head that you noted with --head"] * (
-        not options.head
-    )
     print_findings(chain.warnings, to_stderr=True)
-    print_fields({"chain": "intact", **result, "not checked": unchecked})
+    print_fields({"chain": "intact", **result, "not checked": not_checked(options)})
     return True

@@ -5,7 +5,7 @@ import argparse
 from acx.cli.common import add_json
 from acx.cli.identities import print_identity
 from acx.cli.output import print_line, print_table
-from acx.cli.workspaces import add_head, add_signers, add_workspace, signers_of
+from acx.cli.workspaces import add_head, add_signers, add_workspace, not_checked, signers_of
 from acx.core.findings import JsonObject
 from acx.evidence.identity_store import IdentityStore
 
@@ -28,8 +28,9 @@ def run(options: argparse.Namespace) -> bool:
     ]
     preferences = [store.private_values(record.body["preferences"]) for record in identity.records]
     if options.action == "verify":
-        unchecked = None if signers else "whose key this is: anybody can make one, so name it with --signer"
-        more: JsonObject = {"signerChecked": bool(signers)} if options.json else {"not checked": unchecked}
+        more: JsonObject = (
+            {"signerChecked": bool(signers)} if options.json else {"not checked": not_checked(options)}
+        )
         return print_identity(options, identity, {"history": "intact", **more}, warnings)
     state: JsonObject = identity.state | {"user_preferences": preferences[-1]}
     if options.json:

@@ -74,6 +74,15 @@ def add_head(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def not_checked(options: argparse.Namespace) -> list[str]:
+    """What a chain that verifies still does not show, without --signer and --head."""
+    gaps = {
+        "who wrote it: anybody can make a key, so name one with --signer": options.signer,
+        "whether its end was cut off: give a head that you noted with --head": options.head,
+    }
+    return [gap for gap, given in gaps.items() if not given]
+
+
 def text(given: str) -> str:
     if not given.strip() or re.search("[\ud800-\udfff]", given):
         raise argparse.ArgumentTypeError("expected UTF-8 text that is not blank")

@@ -23,8 +23,8 @@ def check_applies(change: JsonObject, identity: Identity) -> None:
         raise RefusedError(*faults)
 
 
-def touches_preferences(change: JsonObject) -> bool:
-    return any(each["path"].startswith(f"/{PREFERENCES}") for each in change["operations"])
+def preference_paths(change: JsonObject) -> list[str]:
+    return [each["path"] for each in change["operations"] if each["path"].startswith(f"/{PREFERENCES}")]
 
 
 def changed_state(state: JsonObject, change: JsonObject) -> JsonObject:

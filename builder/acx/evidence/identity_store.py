@@ -17,7 +17,7 @@ from acx.core.identity import FORMAT, Identity, check_size, identity_of
 from acx.core.keys import SigningKey
 from acx.core.secret_scan import SecretScan
 from acx.core.shapes import check_shape, read_shaped
-from acx.evidence.identity_changes import PREFERENCES, changed_state, check_applies, touches_preferences
+from acx.evidence.identity_changes import PREFERENCES, changed_state, check_applies, preference_paths
 from acx.evidence.workspace import find_secrets, own_path, private_folder
 from acx.files import encode_json, read_file, write_file
 
@@ -88,10 +88,11 @@ class IdentityStore(NamedTuple):
         with self._open(author) as (writer, identity):
             check_applies(change, identity)
             state, kept = identity.state, identity.records[-1].body["preferences"]
-            if touches_preferences(change):
+            if paths := preference_paths(change):
                 state[PREFERENCES] = self.private_values(kept)
-                if state[PREFERENCES] is None:
-                    raise RefusedError(PRIVATE_PART("The preferences are not in this workspace."))
+                if state[PREFERENCES] is None and paths[0] != f"/{PREFERENCES}":
+                    message = "The preferences are not in this workspace, so they can only be replaced whole."
+                    raise RefusedError(PRIVATE_PART(message))
             public, preferences = _split(changed_state(state, change))
             note = {name: change[name] for name in ("change_id", "summary", "requested_by", "approved_by")}
             body, parts = _record("change", public, preferences, note, author)
@@ -116,7 +117,8 @@ class IdentityStore(NamedTuple):
     def _open(self, author: Author) -> Iterator[tuple[ChainWriter, Identity]]:
         self.check_exists()
         with open_chain(self.path, FORMAT) as writer:
-            identity = identity_of(writer.chain)
+            # A writer checks only the last signature, and a verifier checks each.
+            identity, _ = self.load()
             if identity.keyid != author.key.public.keyid:
                 raise RefusedError(OTHER_KEY(f"The identity's key is {identity.keyid}.", file=str(self.path)))
             yield writer, identity
@@ -142,7 +144,11 @@ def _record(
 ) -> tuple[JsonObject, list[JsonObject]]:
     """A record's body and its private parts. What would stop an export is refused now: history stays."""
     parts = [{"version": 1, "salt": os.urandom(16).hex(), "values": values} for values in (note, preferences)]
-    faults = [each for part in parts for each in check_shape("identity-private", part)]
+    faults = [
+        each._replace(path=(name, *each.path[1:]))
+        for name, part in zip(("note", PREFERENCES), parts, strict=True)
+        for each in check_shape("identity-private", part)
+    ]
     faults = faults or find_secrets({"note": note, PREFERENCES: preferences})
     if faults:
         raise RefusedError(*faults)
@@ -154,7 +160,8 @@ def _record(
         "note": digests[0],
         "preferences": digests[1],
     }
-    if faults := check_shape("identity-record", body | {"event": "change"}) or _unfit_to_publish(
+    misshapen = check_shape("identity-record", body | {"event": "change"})
+    if faults := [each._replace(path=each.path[1:]) for each in misshapen] or _unfit_to_publish(
         state, author
     ):
         raise RefusedError(*faults)

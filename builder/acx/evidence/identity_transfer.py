@@ -4,6 +4,7 @@ import codecs
 import json
 from collections.abc import Collection
 from itertools import islice
+from typing import NamedTuple
 
 from acx import ed25519
 from acx.chains import CHAIN_BYTES, open_chain
@@ -11,9 +12,10 @@ from acx.core.canonical import canonical, digest_of
 from acx.core.chain import Entry, is_chain
 from acx.core.examination import SQLITE_MAGIC
 from acx.core.findings import JsonObject, RefusedError, Rule, has_errors
-from acx.core.identity import FORMAT, Identity, identity_of, read_identity
+from acx.core.identity import FORMAT, Identity, read_identity
 from acx.core.keys import SigningKey
 from acx.core.shapes import check_shape, read_shaped
+from acx.core.strict_json import read_object
 from acx.evidence.identity_store import NO_IDENTITY, PRIVATE_PART, IdentityStore
 from acx.files import encode_json, read_file
 
@@ -22,14 +24,23 @@ DIVERGES = Rule("identity-diverges", "Keep the history that is here, or import i
 EXPORT_FORMAT = "acx-exchange.identity-export/1"
 
 
-def export_identity(store: IdentityStore, *, with_private: bool) -> tuple[Identity, bytes]:
+class Export(NamedTuple):
+    identity: Identity
+    data: bytes
+    private: list[JsonObject | None]
+    """None for each part that was asked for and is not in this workspace."""
+
+
+def export_identity(store: IdentityStore, *, with_private: bool) -> Export:
     identity, _ = store.load()
-    parts = filter(None, map(store.private_part, _private_digests(identity) if with_private else ()))
+    private = list(map(store.private_part, _private_digests(identity) if with_private else ()))
     records = _written(read_file(store.path, CHAIN_BYTES), identity)
-    data = encode_json({"format": EXPORT_FORMAT, "records": records, "private": list(parts)}, compact=True)
+    data = encode_json(
+        {"format": EXPORT_FORMAT, "records": records, "private": list(filter(None, private))}, compact=True
+    )
     # An export that is too large to import would be a false backup.
     _unpack(data)
-    return identity, data
+    return Export(identity, data, private)
 
 
 def import_identity(
@@ -47,7 +58,7 @@ def import_identity(
         )
     with open_chain(store.path, FORMAT) as writer:
         known = len(writer.chain.entries)
-        if known and not identity.extends(local := identity_of(writer.chain)):
+        if known and not identity.extends(local := store.load()[0]):
             relation = "is older than" if local.extends(identity) else "does not continue"
             raise RefusedError(DIVERGES(f"This history {relation} the one here, at version {local.version}."))
         store.keep_private(parts)
@@ -79,6 +90,9 @@ def _unpack(data: bytes) -> tuple[bytes, list[JsonObject]]:
     if is_chain(FORMAT, data):
         return data, []
     if not data.startswith(SQLITE_MAGIC):
+        if not str(read_object(data).get("format")).startswith("acx-exchange.identity-export/"):
+            remedy = "Give a cartridge, an identity.jsonl, or a file from `acx identity export`."
+            raise RefusedError(NO_IDENTITY("This file holds no identity that acx wrote.", remedy=remedy))
         export = read_shaped("identity-export", data)
         return b"".join(encode_json(record, compact=True) for record in export["records"]), export["private"]
     from acx.core.cartridge.examine import examine_cartridge
