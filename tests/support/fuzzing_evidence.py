@@ -94,7 +94,7 @@ def _check_artifacts(data):
     packet = compile_state(in_order(runs))
     assert packet == compile_state(in_order(reversed(runs)))
     items = [item for name in SECTIONS for item in getattr(packet, name)]
-    claims = [item.text for item in items if item.code not in {"decision", "open-loop", "run-failed"}]
+    claims = [item.text for item in items if item.code not in {"open-loop", "run-failed", "run-waits"}]
     assert len(claims) == len(set(claims))
     assert {item.evidence for item in items} <= {"asserted"}
     failed = {run.id for run in runs if run.has_failed}
