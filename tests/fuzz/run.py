@@ -11,9 +11,9 @@ import atheris
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 with atheris.instrument_imports(include=["acx"]):
-    from support import fuzzing, fuzzing_levels, fuzzing_runs
+    from support import fuzzing, fuzzing_evidence, fuzzing_levels, fuzzing_runs
 
-READERS = fuzzing.READERS | fuzzing_levels.READERS | fuzzing_runs.READERS
+READERS = fuzzing.READERS | fuzzing_evidence.READERS | fuzzing_levels.READERS | fuzzing_runs.READERS
 
 if __name__ == "__main__":
     if len(sys.argv) == 1:

@@ -4,9 +4,9 @@ import random
 
 import pytest
 
-from support import fuzzing, fuzzing_levels, fuzzing_runs
+from support import fuzzing, fuzzing_evidence, fuzzing_levels, fuzzing_runs
 
-READERS = fuzzing.READERS | fuzzing_levels.READERS | fuzzing_runs.READERS
+READERS = fuzzing.READERS | fuzzing_evidence.READERS | fuzzing_levels.READERS | fuzzing_runs.READERS
 
 
 @pytest.mark.parametrize("name", READERS)

@@ -10,8 +10,9 @@ from acx.cli.output import print_json, print_notice
 from acx.cli.proving import add_prover, prover_for
 from acx.core.findings import RefusedError
 from acx.core.packet import Item, Packet, one_line
+from acx.git import git
 from acx.registry.review.gate import check_immutability, review_commits
-from acx.registry.review.git import GitSnapshot, commit_of, git, open_objects
+from acx.registry.review.git import GitSnapshot, commit_of, open_objects
 from acx.registry.scan import NO_REGISTRY, require_registry
 
 # GitHub shows no more of each kind for one step.
