@@ -83,6 +83,8 @@ def _conceal(variables: Collection[str]) -> None:
 
     `os.environ` is a copy, and keeps the values.
     """
+    if os.name != "posix":
+        return
     libc = ctypes.CDLL(None)
     libc.getenv.restype = ctypes.c_void_p
     for name in variables:

@@ -256,7 +256,8 @@ def test_old_files_that_cannot_be_deleted_are_named_and_stop_nothing(acx, monkey
 KILLER = """
 import os, sys
 from acx.cartridge import swap
-from acx.cli import install, main
+from acx.cli.installing import install
+from acx.cli import main
 if sys.argv[1] == "rename":
     swap._can_exchange = lambda *_: False
 for line in sys.stdin:

@@ -97,7 +97,7 @@ class Editor:
 
     def let_time_pass(self):
         moment = parse_instant(f"{self.random.choice([2025, 2039, 2041])}-01-01T00:00:00Z")
-        self.monkeypatch.setattr("acx.cli.build.now", lambda: moment)
+        self.monkeypatch.setattr("acx.cli.hosting.build.now", lambda: moment)
 
     def change_a_page_template(self):
         write(Path("acx.toml"), 'templates = "pages"')

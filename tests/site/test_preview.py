@@ -6,7 +6,7 @@ from http.client import HTTPConnection
 
 import pytest
 
-from acx.cli import serve
+from acx.cli.hosting import serve
 from acx.site.preview import Preview
 from acx.site.settings import Settings
 from support.registries import write

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-NO_MODELS = Rule("models-not-installed", "Install the extra: pip install 'acx-exchange[models]'.")
+NO_MODELS = Rule("models-not-installed", 'In a clone of this tool, run: pip install ".[models]"')
 
 _POLL_SECONDS = 0.05
 

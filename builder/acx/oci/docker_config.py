@@ -16,6 +16,7 @@ from acx.core.shapes import read_shaped
 from acx.files import read_file
 from acx.oci import ExchangeError
 from acx.oci.reference import DOCKER_HUB, usual_name
+from acx.processes import inherited_environment
 
 UNUSABLE_LOGIN = Rule(
     "oci-login-unusable", "Repair it and run `docker login` again, or set DOCKER_CONFIG to another folder."
@@ -69,7 +70,11 @@ def _in_entry(entry: JsonObject, file: str) -> Login | None:
 def _ask(program: str, key: str) -> Login | None:
     try:
         done = subprocess.run(
-            [program, "get"], input=key.encode(), capture_output=True, timeout=HELPER_SECONDS
+            [program, "get"],
+            input=key.encode(),
+            capture_output=True,
+            timeout=HELPER_SECONDS,
+            env=inherited_environment(),
         )
     except OSError as error:
         problem = f"cannot be run: {error.strerror}"

@@ -1,0 +1,1 @@
+"""The commands under "Distribute elsewhere" in `acx --help`."""

@@ -1,0 +1,1 @@
+"""The commands under "Keep evidence" in `acx --help`."""

@@ -1,0 +1,1 @@
+"""The commands under "Host a registry" in `acx --help`."""

@@ -1,0 +1,44 @@
+"""`acx audit`."""
+
+import argparse
+from pathlib import Path
+
+from acx.cli.hosting.registries import add_batch_options, workers_for
+from acx.cli.output import findings_json, print_findings, print_json, print_line
+from acx.core.findings import has_errors
+from acx.core.wording import counted
+from acx.site.audit import audit_site
+from acx.site.sources import Deployment, Folder
+from acx.site.urls import normalise_site_url
+
+# Fetching waits on the network, not on a core.
+_CONNECTIONS = 8
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("site", metavar="DIR|URL", type=_source, help="a built site's folder, or its address")
+    add_batch_options(parser)
+
+
+def run(options: argparse.Namespace) -> bool:
+    workers = workers_for(options)
+    if isinstance(options.site, Deployment):
+        workers = workers._replace(processes=options.jobs or _CONNECTIONS)
+    count, findings = audit_site(options.site, workers)
+    is_sound = not has_errors(findings)
+    if options.json:
+        print_json({"ok": is_sound, "files": count, **findings_json(findings)})
+    else:
+        print_findings(findings)
+        if not options.quiet:
+            print_line(
+                f"{counted(count, 'file')} checked: the site {'is whole' if is_sound else 'has faults'}"
+            )
+    return is_sound
+
+
+def _source(text: str) -> Folder | Deployment:
+    try:
+        return Deployment(normalise_site_url(text)) if "://" in text else Folder(Path(text))
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None

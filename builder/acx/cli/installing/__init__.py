@@ -1,0 +1,1 @@
+"""The commands under "Find and install" in `acx --help`."""

@@ -1,0 +1,1 @@
+"""The commands under "Earn a level" in `acx --help`."""

@@ -1,0 +1,29 @@
+"""`acx level unseal`."""
+
+import argparse
+from pathlib import Path
+
+from acx.cli.common import add_json
+from acx.cli.keystore import load_key
+from acx.cli.levels.leveling import add_key
+from acx.cli.output import print_fields, print_json
+from acx.levels.benchmark import read_benchmark
+from acx.levels.trees import write_new_tree
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("sealed", metavar="DIR", type=Path, help="the sealed benchmark")
+    parser.add_argument("out", metavar="OUT", type=Path, help="a new folder, which only you can read")
+    add_key(parser, "the private key that sealed it")
+    add_json(parser)
+
+
+def run(options: argparse.Namespace) -> bool:
+    benchmark = read_benchmark(options.sealed)
+    write_new_tree(options.out, benchmark.unsealed_copy(load_key(options.key)), is_private=True)
+    report = {"benchmark": benchmark.name, "wrote": str(options.out)}
+    if options.json:
+        print_json({"ok": True, **report})
+    else:
+        print_fields(report)
+    return True

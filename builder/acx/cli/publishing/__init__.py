@@ -1,0 +1,1 @@
+"""The commands under "Publish and review" in `acx --help`."""

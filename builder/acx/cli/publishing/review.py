@@ -1,0 +1,102 @@
+"""`acx review`."""
+
+import argparse
+import os
+import posixpath
+import sys
+
+from acx.cli.common import add_json, add_registry, now
+from acx.cli.output import print_json, print_notice
+from acx.cli.publishing.proving import add_prover, prover_for
+from acx.core.findings import RefusedError
+from acx.core.packet import Item, Packet, one_line
+from acx.git import git
+from acx.registry.review.gate import check_immutability, review_commits
+from acx.registry.review.git import GitSnapshot, commit_of, open_objects
+from acx.registry.scan import NO_REGISTRY, require_registry
+
+# GitHub shows no more of each kind for one step.
+_MAX_ANNOTATIONS = 10
+_NO_COMMIT = "Fetch it, or make the first commit. `git branch --all` lists the branches."
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--base", metavar="REF", required=True, help="the branch that the proposal would join"
+    )
+    parser.add_argument("--head", metavar="REF", default="HEAD", help="the proposal (default: HEAD)")
+    add_registry(parser)
+    parser.add_argument(
+        "--immutability-only",
+        action="store_true",
+        help="only check that every artifact of the base is unchanged",
+    )
+    add_prover(parser)
+    add_json(parser)
+
+
+def run(options: argparse.Namespace) -> bool:
+    base, head = _commit(options.base), _commit(options.head)
+    if options.registry.is_dir():
+        require_registry(options.registry)
+    prefix = _prefix(options, base, head)
+    if options.immutability_only:
+        packet = check_immutability(base, head, prefix)
+    else:
+        packet = review_commits(base, head, prefix, prover_for(options), now())
+        if options.head == "HEAD" and git(
+            "--no-optional-locks", "status", "--porcelain", "--", str(options.registry)
+        ):
+            print_notice(f"{options.registry} has changes that are not committed. They are not reviewed.")
+    if os.environ.get("GITHUB_ACTIONS") == "true":
+        _annotate("error", packet.what_contradicts_prior_state)
+        _annotate("warning", packet.what_needs_human_approval)
+    return print_packet(packet, {"base": base, "head": head} if options.json else None)
+
+
+def print_packet(packet: Packet, about: dict[str, object] | None) -> bool:
+    """As JSON, if `about` is given. Returns whether it passes."""
+    passes = not packet.what_contradicts_prior_state
+    if about is None:
+        sys.stdout.write(packet.to_markdown())
+    else:
+        print_json({"ok": passes, **about, **packet.to_json()})
+    return passes
+
+
+def _commit(reference: str) -> str:
+    try:
+        return commit_of(reference)
+    except RefusedError as error:
+        remote = git("for-each-ref", "--format=%(refname:short)", f"refs/remotes/*/{reference}").split()
+        remedy = f"Name it as {os.fsdecode(remote[0])}." if remote else _NO_COMMIT
+        raise RefusedError(error.findings[0]._replace(remedy=remedy)) from None
+
+
+def _prefix(options: argparse.Namespace, *commits: str) -> str:
+    """The registry's folder in the repository. A wrong one must not pass as a registry with no change."""
+    top = os.fsdecode(git("rev-parse", "--show-toplevel")).removesuffix("\n")
+    relative = os.path.relpath(os.path.realpath(options.registry), os.path.realpath(top)).replace(os.sep, "/")
+    prefix = "" if relative == "." else posixpath.join(relative, "")
+    with open_objects() as objects:
+        if prefix.startswith("../") or not any(
+            GitSnapshot(objects, each, prefix).names_in("") for each in commits
+        ):
+            remedy = "Run this at the repository's top, or name the folder with --registry."
+            raise RefusedError(
+                NO_REGISTRY("Neither commit has this folder.", file=str(options.registry), remedy=remedy)
+            )
+    return prefix
+
+
+def _annotate(level: str, items: list[Item]) -> None:
+    """On standard error, so that the Markdown can go to the job summary as it is."""
+
+    def escaped(text: str) -> str:
+        return one_line(text).replace("%", "%25").replace(":", "%3A").replace(",", "%2C")
+
+    for item in items[:_MAX_ANNOTATIONS]:
+        values = f" {item.old or 'none'} → {item.new or 'none'}" if item.old or item.new else ""
+        place = f"file={escaped(item.file)},line={item.line or 1}," if item.file else ""
+        message = one_line(item.text + values).replace("%", "%25").replace("::", ": :")
+        sys.stderr.write(f"::{level} {place}title={item.code}::{message}\n")

@@ -1,0 +1,92 @@
+"""`acx workflow rehearse`."""
+
+import argparse
+from collections import defaultdict
+
+from acx.cli.common import add_file, add_json
+from acx.cli.output import print_findings, print_line
+from acx.cli.running.runs import (
+    add_inputs,
+    add_repeated,
+    has_terminal,
+    print_entry,
+    print_outcome,
+    prompt,
+    read_draft,
+)
+from acx.core.findings import JsonObject, RefusedError
+from acx.core.runs.machine import Activation, Run
+from acx.core.runs.narration import grounds_for, step_budget, value_in_words
+from acx.core.runs.rehearsal import NOTICE, Rehearsal
+from acx.core.runs.setup import check_names
+from acx.core.runs.variables import read_inputs
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add_file(parser)
+    meaning = "an outcome, a JSON report, unmet, retry, fail or compensate, for each round; the last stays"
+    add_repeated(parser, "--outcome", "TASK=CHOICE", meaning)
+    add_repeated(parser, "--deny", "NODE", "deny approval there")
+    add_repeated(parser, "--without", "ID", "treat this context as absent")
+    add_inputs(parser)
+    parser.add_argument("--auto", action="store_true", help="ask nothing: tasks complete, and people approve")
+    add_json(parser)
+
+
+def run(options: argparse.Namespace) -> bool:
+    workflow, warnings, _ = read_draft(options.file)
+    scripts: dict[str, list[str]] = defaultdict(list)
+    for task, choice in options.outcome:
+        scripts[task].append(choice)
+    unknown = [*check_names(workflow, "task", scripts), *check_names(workflow, "node", options.deny)]
+    if unknown := [*unknown, *check_names(workflow, "required context", options.without)]:
+        raise RefusedError(*unknown)
+    bodies: list[JsonObject] = []
+
+    def watch(machine: Run, body: JsonObject) -> None:
+        if not options.json:
+            if not bodies:
+                print_line(NOTICE)
+            print_entry(machine, body)
+        bodies.append(body)
+
+    rehearsal = Rehearsal(workflow, watch, read_inputs(workflow, options.input), options.without)
+    if has_terminal() and not (options.auto or options.json or scripts or options.deny):
+        while rehearsal.waiting and _ask(rehearsal, rehearsal.waiting[0]):
+            pass
+    else:
+        _follow(rehearsal, scripts, options.deny)
+    done = rehearsal.run
+    about: JsonObject = {"rehearsal": True} if options.json else {"variables": _variables(done)}
+    return print_outcome(done, bodies, about, warnings, ok=done.status == "completed", as_json=options.json)
+
+
+def _follow(rehearsal: Rehearsal, scripts: dict[str, list[str]], denied: list[str]) -> None:
+    while not rehearsal.run.end:
+        waiting = rehearsal.waiting[0]
+        if waiting.id in rehearsal.run.questions:
+            rehearsal.choose(waiting, "deny" if waiting.node in denied else "approve")
+        else:
+            script = scripts.get(waiting.node, ["completed"])
+            rehearsal.choose(waiting, script.pop(0) if len(script) > 1 else script[0])
+
+
+def _ask(rehearsal: Rehearsal, waiting: Activation) -> bool:
+    """False if the person left."""
+    run, choices = rehearsal.run, rehearsal.choices(waiting)
+    numbered = {str(number): choice for number, choice in enumerate(choices, 1)}
+    menu = ", ".join(map(" ".join, numbered.items())) + ", or a report in JSON" * (waiting.id in run.tasks)
+    state = [f"steps: {step_budget(run)}", *_variables(run), grounds_for(run, waiting), menu]
+    lines = [f"  | {line}" for line in state if line]
+    while (typed := prompt(lines, f"{rehearsal.question(waiting)} [{choices[0]}]")) is not None:
+        try:
+            rehearsal.choose(waiting, numbered.get(typed or "1", typed))
+        except RefusedError as error:
+            print_findings(error.findings, to_stderr=True)
+        else:
+            return True
+    return False
+
+
+def _variables(run: Run) -> list[str]:
+    return [f"{name}: {value_in_words(run, name)}" for name in run.variables.types]

@@ -1,0 +1,1 @@
+"""The commands under "Write and sign" in `acx --help`."""
