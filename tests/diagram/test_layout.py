@@ -72,7 +72,8 @@ def assert_clean(diagram):
 @pytest.mark.parametrize(("size", "seed"), [(3, 1), (15, 2), (15, 3), (80, 4)])
 def test_workflows_are_drawn_cleanly(size, seed):
     document = random_workflow(size, seed)
-    assert WORKFLOW.format.lint(document, "draft") == []
+    # Random gateways can deadlock, which is a warning and no obstacle to drawing.
+    assert {each.code for each in WORKFLOW.format.lint(document, "draft")} <= {"join-can-deadlock"}
     assert_clean(workflow_diagram(steps_of(document)))
 
 
