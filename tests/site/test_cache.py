@@ -12,6 +12,7 @@ import pytest
 from acx.core.instants import parse_instant
 from acx.registry import admission
 from acx.site import build as building
+from acx.site import digests
 from support.documents import KEY, OTHER_KEY, PUBLISHER, reference, signed, trust_file, workflow
 from support.registries import WORKFLOW_PATH, publish, tree, write
 from support.sites import OUT
@@ -122,6 +123,7 @@ class Editor:
 def test_after_any_edit_a_rebuild_equals_a_cold_build_or_both_refuse(acx, registry, monkeypatch, seed):
     # With odd seeds the cache is often left as it was, as that of a large registry is.
     monkeypatch.setattr("acx.site.cache._SERIES_PER_MISS", 2 if seed % 2 else 200)
+    monkeypatch.setattr("acx.site.digests.SETTLED_NS", 20_000_000)
     editor = Editor(acx, registry, monkeypatch, seed)
     edits = [name for name, value in vars(Editor).items() if callable(value) and name[0] != "_"]
     assert assert_same_as_cold(acx) == 0
@@ -202,3 +204,18 @@ def test_a_file_that_changes_while_a_build_runs_stops_it(acx, registry, monkeypa
     publish(registry, workflow({"version": "1.0.1"}))
     monkeypatch.setattr(building, "link_catalog", link_then_edit)
     assert acx("build", *OPTIONS).codes == ["changed-during-build"]
+
+
+def test_a_page_that_is_not_read_again_cannot_change_unseen(acx, registry, monkeypatch):
+    monkeypatch.setattr("acx.site.digests.SETTLED_NS", 0)
+    options = (*OPTIONS, "--jobs", "1")
+    for _ in range(2):
+        acx("build", *options)
+    read, real = [], digests.read_digest
+    monkeypatch.setattr(digests, "read_digest", lambda entry: read.append(entry.path) or real(entry))
+    assert (acx("build", *options).code, read) == (0, [])
+    page = next(OUT.glob("artifacts/workflow/*/index.html"))
+    times = page.stat()
+    page.write_bytes(page.read_bytes().replace(b"Bake", b"Burn"))
+    os.utime(page, ns=(times.st_atime_ns, times.st_mtime_ns))
+    assert acx("build", *options).codes == ["output-edited"]

@@ -63,11 +63,11 @@ def build_site(
     if settings.templates:
         forget_templates()
     with staging_in(out) as staging, ExitStack() as stack:
-        surveyed = stack.enter_context(workers.aside(survey, out))
+        surveyed = stack.enter_context(workers.aside(partial(survey, use_cache=use_cache), out))
         scan, assets = scan_registry(registry), gather_assets(settings)
         renderer = Renderer(staging, settings, _asset_paths(assets, bundle), _kinds_in(scan))
         cache = cache_for(registry, renderer) if use_cache else None
-        earlier = cache.load() if cache else Remembered()
+        earlier: Remembered = (cache and cache.load()) or Remembered()
         # With much to write, it pays to wait and learn what the output has already.
         stage = ArtifactStage(renderer if earlier.series else renderer.beside(surveyed().intact))
         catalog = load_catalog(

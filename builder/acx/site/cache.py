@@ -3,25 +3,21 @@
 It holds results, not pages: a series is reused only while the output still has its files.
 """
 
-import gc
 import hashlib
 import os
-import pickle
 import sys
-import zlib
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from importlib.resources import files
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from acx.files import cache_folder, name_for, packaged_files, write_file
+from acx.files import cache_folder, name_for, packaged_files
 from acx.registry.admission import NO_ADMISSIONS, Admissions
 from acx.site.rendering import Renderer
 from acx.site.series import Series
 from acx.site.series_pages import SeriesStage, Written
+from acx.site.store import Store
 
-_REGISTRIES_KEPT = 8
 _SERIES_PER_MISS = 200
 
 
@@ -66,54 +62,16 @@ class Remembered(NamedTuple):
         return kept
 
 
-class Cache(NamedTuple):
-    file: Path
-    fingerprint: bytes
-
-    def load(self) -> Remembered:
-        """A file that is damaged, or is of another tool or other settings, remembers nothing."""
-        with suppress(OSError):
-            with self.file.open("rb") as file:
-                header, data = file.readline(), file.read()
-            if header == self._header(data):
-                return Remembered(*_unpickle(data))
-        return Remembered()
-
-    def save(self, remembered: Remembered) -> None:
-        """A site is no worse for a cache that cannot be written."""
-        data = pickle.dumps(tuple(remembered), pickle.HIGHEST_PROTOCOL)
-        with suppress(OSError):
-            self.file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            write_file(self.file, self._header(data) + data, mode=0o600)
-            for unused in sorted(self.file.parent.iterdir(), key=os.path.getmtime)[:-_REGISTRIES_KEPT]:
-                unused.unlink()
-
-    def _header(self, data: bytes) -> bytes:
-        return b"%b %d\n" % (self.fingerprint, zlib.crc32(data))
-
-
-def _unpickle(data: bytes) -> Any:
-    """The collector would spend a third of the time on objects that hold no cycle."""
-    gc.disable()
-    try:
-        return pickle.loads(data)
-    finally:
-        # Together these pass everything to the oldest generation, unexamined.
-        gc.freeze()
-        gc.unfreeze()
-        gc.enable()
-
-
 def is_worth_saving(stale: int, total: int) -> bool:
     """To write a few series again costs the next build less than to save everything costs this one."""
     return stale * _SERIES_PER_MISS > total
 
 
-def cache_for(registry: Path, renderer: Renderer) -> Cache:
+def cache_for(registry: Path, renderer: Renderer) -> Store:
     fingerprint = hashlib.sha256()
     for name, data in sorted(_shared_inputs(renderer)):
         fingerprint.update(os.fsencode(f"{name} {len(data)} ") + data)
-    return Cache(cache_folder() / "builds" / name_for(registry), fingerprint.hexdigest().encode())
+    return Store(cache_folder() / "builds" / name_for(registry), fingerprint.hexdigest().encode())
 
 
 def _shared_inputs(renderer: Renderer) -> Iterator[tuple[str, bytes]]:

@@ -7,7 +7,7 @@ is moved into place. Files that no build wrote, or that someone edited, are neve
 import os
 import shutil
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
 from itertools import takewhile
 from pathlib import Path
@@ -19,6 +19,7 @@ from acx.core import limits
 from acx.core.canonical import digest_of
 from acx.core.findings import Finding, RefusedError, Rule
 from acx.files import lock_for
+from acx.site.digests import KnownDigests, read_digest
 from acx.site.staging import SiteFile, Staging
 
 OVERLAP = Rule("output-overlaps-registry", "Choose an --out folder that is apart from the registry.")
@@ -67,10 +68,12 @@ class EarlierFiles(NamedTuple):
     """The digests that each missing or edited file was written with."""
 
 
-def survey(out: Path) -> EarlierFiles:
-    ours = _files_of_earlier_builds(out)
+def survey(out: Path, *, use_cache: bool) -> EarlierFiles:
+    ours, known = _files_of_earlier_builds(out), KnownDigests(out) if use_cache else None
     # The manifest is always staged, since the journal is a copy of it.
-    present = _files_present(out, ours.keys() - {MANIFEST})
+    present = _files_present(out, ours.keys() - {MANIFEST}, known.of if known else read_digest)
+    if known:
+        known.save()
     intact = {path: digest for path, digest in present.items() if digest in ours.get(path, ())}
     return EarlierFiles(intact, {path: digests for path, digests in ours.items() if path not in intact})
 
@@ -113,7 +116,9 @@ def _files_of_earlier_builds(out: Path) -> dict[str, set[str]]:
     return dict(ours)
 
 
-def _files_present(out: Path, wanted: set[str]) -> dict[str, str]:
+def _files_present(
+    out: Path, wanted: set[str], digest: Callable[[os.DirEntry[str]], str] = read_digest
+) -> dict[str, str]:
     """The digest of each wanted file, and "" for anything else but a folder.
 
     Paths come from the disk and links are not followed, so no manifest can point outside `out`.
@@ -131,7 +136,7 @@ def _files_present(out: Path, wanted: set[str]) -> dict[str, str]:
                     present[path] = ""
             else:
                 is_wanted = path in wanted and entry.is_file(follow_symlinks=False)
-                present[path] = _digest_of_file(entry.path) if is_wanted else ""
+                present[path] = digest(entry) if is_wanted else ""
     return present
 
 
@@ -161,11 +166,6 @@ def _find_obstacles(
             yield NOT_OURS(
                 "The site needs this path, and no build wrote what is there.", file=str(out / path)
             )
-
-
-def _digest_of_file(path: str) -> str:
-    with open(path, "rb", buffering=0) as file:
-        return digest_of(file.read())
 
 
 def _remove(out: Path, path: str) -> None:
