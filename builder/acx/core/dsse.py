@@ -60,6 +60,11 @@ def read_statement(envelope: JsonObject, at: JsonPath = ()) -> JsonObject:
         raise RefusedError(BAD_ENVELOPE(message, (*at, "payload"))) from None
 
 
+def states_exactly(envelope: JsonObject, statement: JsonObject) -> bool:
+    """Whether its payload is the one that `seal` writes, which is quicker to see than to read it."""
+    return bool(envelope["payload"] == base64.b64encode(canonical(statement)).decode())
+
+
 def check_signature(envelope: JsonObject, key: PublicKey, at: JsonPath = ()) -> Checking[None]:
     """Raise `RefusedError` unless `key` signed the payload of a well-shaped envelope."""
     where = (*at, "signatures", 0, "sig")

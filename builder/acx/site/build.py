@@ -46,6 +46,8 @@ TOO_LARGE_FOR_PAGES = Rule(
     "too-large-for-pages", "Sync the folder to object storage, or to another file host.", "warning"
 )
 PAGES_BYTES = 1_000_000_000
+# A fork copies all of the catalog that it touches, which past this many versions costs too much memory.
+_MOST_FORKED = 30_000
 
 
 def build_site(
@@ -84,6 +86,7 @@ def build_site(
         stale = [series for series in every_series if series.page not in kept]
         results = zip(stale, workers.map("Writing pages", pages.write, stale), strict=True)
         written = kept | {series.page: result for series, result in results}
+        workers = workers if len(catalog.entries) <= _MOST_FORKED else Workers(1)
         if cache and is_worth_saving(len(stale), len(every_series)):
             remembered = Remembered.of(catalog.admissions, pages, every_series, written)
             remembered = remembered._replace(examined=catalog.levels.examinations if catalog.levels else {})

@@ -131,10 +131,11 @@ class DocumentFormat(NamedTuple):
             keyids = {signer.keyid, envelope["signatures"][0]["keyid"]}
             key = dsse.embedded_key(integrity["publicKeyPem"], keyids, ("integrity", "publicKeyPem"))
             yield from dsse.check_signature(envelope, key, at)
-            statement = dsse.read_statement(envelope, at)
+            expected = self._statement(document, digest, signer)
+            if not dsse.states_exactly(envelope, expected):
+                findings = list(dsse.find_mismatches(expected, dsse.read_statement(envelope, at), at))
         except RefusedError as error:
             return Seal("broken", error.findings)
-        findings = list(dsse.find_mismatches(self._statement(document, digest, signer), statement, at))
         return Seal("broken", findings) if findings else Seal("intact", signer=signer)
 
     def _statement(self, document: JsonObject, digest: str, signer: Signer) -> JsonObject:
