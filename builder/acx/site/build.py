@@ -91,6 +91,8 @@ def build_site(
             remembered = Remembered.of(catalog.admissions, pages, every_series, written)
             remembered = remembered._replace(examined=catalog.levels.examinations if catalog.levels else {})
             stack.callback(stack.enter_context(workers.aside(cache.save, remembered)))
+            # One such copy at a time.
+            workers = Workers(1)
         files = renderer.staging.write_all(
             [*assets.values(), *_trust_files(catalog.ledgers, catalog.levels and catalog.levels.files)]
         )
