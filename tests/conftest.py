@@ -1,5 +1,6 @@
 import json
 import os
+import signal
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -24,6 +25,8 @@ settings.load_profile("seeded")
 
 def pytest_configure():
     """Studio's runtime is fetched once, into a cache of the tests' own."""
+    # A shell's background job starts with Ctrl-C ignored, and some tests press it.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     os.environ["ACX_CACHE_DIR"] = str(PROJECT / ".pytest_cache/acx")
     # Fetched here, so that no test's output has the notice. Without it, the tests of builds say why.
     with suppress(RefusedError):
