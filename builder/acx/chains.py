@@ -10,7 +10,7 @@ from pathlib import Path
 from acx import ed25519
 from acx.core import limits
 from acx.core.chain import Chain, ChainFormat, Entry, next_entry, read_chain
-from acx.core.findings import LIMIT_EXCEEDED, JsonObject, RefusedError, Rule, in_file
+from acx.core.findings import LIMIT_EXCEEDED, JsonObject, RefusedError, Rule, in_file, naming_file
 from acx.core.keys import Checking, SigningKey
 from acx.files import FILE_ERROR, read_file
 
@@ -136,8 +136,7 @@ def _sync_folder(folder: Path) -> None:
 @contextmanager
 def _naming(path: Path) -> Iterator[None]:
     try:
-        yield
-    except RefusedError as error:
-        raise RefusedError(*in_file(str(path), error.findings)) from None
+        with naming_file(str(path)):
+            yield
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(path)) from None

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from acx.core import limits
-from acx.core.findings import JsonObject, RefusedError, in_file
+from acx.core.findings import JsonObject, naming_file
 from acx.core.shapes import read_shaped
 from acx.files import read_file
 
@@ -15,10 +15,8 @@ def read_record(folder: Path) -> JsonObject:
     path = folder / RECORD
     if not path.exists():
         return {}
-    try:
+    with naming_file(str(path)):
         return dict(read_shaped("install-record", read_file(path, limits.JSON_BYTES))["cartridges"])
-    except RefusedError as error:
-        raise RefusedError(*in_file(str(path), error.findings)) from None
 
 
 def owners_in(record: JsonObject) -> dict[str, str]:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from acx import ed25519
 from acx.cli.common import add_file, add_json, now
 from acx.core import limits
-from acx.core.findings import JsonObject, RefusedError, in_file
+from acx.core.findings import JsonObject, RefusedError, in_file, naming_file
 from acx.core.kinds import CARTRIDGE, KINDS, Kind, kind_by_suffix
 from acx.core.trust import NO_TRUST, TRUST_FILE, TrustRegistry, read_trust_registry
 from acx.core.verify import ANYTHING, Accepted, Expected, Verdict, as_seen_by, unreadable, verify
@@ -105,7 +105,5 @@ def read_trust(path: str | None) -> TrustRegistry:
         if os.path.exists(os.path.join(path, KEY_LEDGER)) or _has_levels(path):
             return ledgers_in(Path(path)).trust
         path = os.path.join(path, TRUST_FILE)
-    try:
+    with naming_file(path):
         return read_trust_registry(read_file(path, limits.JSON_BYTES))
-    except RefusedError as error:
-        raise RefusedError(*in_file(path, error.findings)) from None

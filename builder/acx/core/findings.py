@@ -1,7 +1,8 @@
 """Findings: what is wrong, where, and what to do about it."""
 
 import json
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
 from itertools import islice
 from typing import Any, Literal, NamedTuple
 
@@ -88,6 +89,15 @@ def overruled(findings: Iterable[Finding], codes: Collection[str]) -> list[Findi
 
 def in_file(file: str, findings: Iterable[Finding]) -> list[Finding]:
     return [finding._replace(file=file) for finding in findings]
+
+
+@contextmanager
+def naming_file(file: str) -> Iterator[None]:
+    """Have whatever the block refuses name the file."""
+    try:
+        yield
+    except RefusedError as error:
+        raise RefusedError(*in_file(file, error.findings)) from None
 
 
 def in_part(part: str, findings: Iterable[Finding]) -> list[Finding]:

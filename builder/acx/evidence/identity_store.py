@@ -11,7 +11,7 @@ from acx.chains import ChainWriter, load_chain, open_chain
 from acx.core import limits
 from acx.core.canonical import bare_hex, canonical, digest_of
 from acx.core.chain import next_entry
-from acx.core.findings import Finding, JsonObject, RefusedError, Rule, in_file
+from acx.core.findings import Finding, JsonObject, RefusedError, Rule, naming_file
 from acx.core.hidden_text import find_hidden_values
 from acx.core.identity import FORMAT, Identity, check_size, identity_of
 from acx.core.keys import SigningKey
@@ -50,22 +50,18 @@ class IdentityStore(NamedTuple):
         """With the warning about a torn last line, if there is one."""
         self.check_exists()
         chain = load_chain(self.path, FORMAT, head=head, signers=signers)
-        try:
+        with naming_file(str(self.path)):
             return identity_of(chain), chain.warnings
-        except RefusedError as error:
-            raise RefusedError(*in_file(str(self.path), error.findings)) from None
 
     def private_part(self, digest: str) -> JsonObject | None:
         """None if it is not here, as in a fresh clone."""
         path = self.root / _PRIVATE / f"{bare_hex(digest)}.json"
         if not path.exists():
             return None
-        try:
+        with naming_file(str(path)):
             part = read_shaped("identity-private", read_file(path, 4 * limits.MIB))
             if digest_of(canonical(part)) != digest:
                 raise RefusedError(PRIVATE_PART("This private part is not the one that was signed."))
-        except RefusedError as error:
-            raise RefusedError(*in_file(str(path), error.findings)) from None
         return part
 
     def private_values(self, digest: str | None) -> JsonObject | None:

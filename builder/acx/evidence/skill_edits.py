@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from acx.core.canonical import digest_of
 from acx.core.cartridge.front_matter import read_front_matter, standard_form
-from acx.core.findings import LIMIT_EXCEEDED, JsonObject, RefusedError, Rule, in_file, quote
+from acx.core.findings import LIMIT_EXCEEDED, JsonObject, RefusedError, Rule, naming_file, quote
 from acx.core.paths import is_installable
 from acx.core.powers import INLINE_COMMAND
 from acx.core.shapes import check_shape
@@ -43,15 +43,13 @@ def propose(root: Path, edit: JsonObject) -> Proposal:
         raise RefusedError(NOT_A_SKILL(f"{quote(name)} is not a skill's file.", ("skill_path",)))
     path = own_path(root, name)
     old = read_small(path)
-    try:
+    with naming_file(str(path)):
         before = decode_text(old)
         values = _front_matter(before, path)
         if edit["skill_id"] not in (values.get("id"), values.get("name", path.parent.name)):
             raise RefusedError(NOT_A_SKILL(f"This skill is not {quote(edit['skill_id'])}."))
         after = _edited(before, edit)
         _check_result(before, after, path)
-    except RefusedError as error:
-        raise RefusedError(*in_file(str(path), error.findings)) from None
     return Proposal(path, old, old.removesuffix(before.encode()) + after.encode())
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from acx.core import limits
 from acx.core.canonical import bare_hex, digest_of
-from acx.core.findings import JsonObject, RefusedError, Rule, in_file, quote
+from acx.core.findings import JsonObject, RefusedError, Rule, naming_file, quote
 from acx.core.positions import locate
 from acx.core.shapes import read_shaped
 from acx.evidence.runs import digest_of_command
@@ -56,10 +56,8 @@ def asserted_scores(root: Path, edit: JsonObject, proposal: Proposal) -> Scores:
             NOT_VALIDATED(f"The edit names no receipt in {VALIDATIONS}.", ("validation_receipt",))
         )
     data = read_small(path := own_path(root, name))
-    try:
+    with naming_file(str(path)):
         receipt = read_shaped("skill-validation", data)
-    except RefusedError as error:
-        raise RefusedError(*in_file(str(path), error.findings)) from None
     hashes = {
         "old_hash": digest_of(proposal.old),
         "proposed_new_hash": digest_of(proposal.new),

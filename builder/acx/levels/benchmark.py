@@ -8,7 +8,15 @@ from typing import NamedTuple
 from acx.core import limits
 from acx.core.canonical import canonical, digest_of
 from acx.core.cartridge.skills import SkillFile
-from acx.core.findings import LIMIT_EXCEEDED, Finding, JsonObject, RefusedError, Rule, capped, in_file
+from acx.core.findings import (
+    LIMIT_EXCEEDED,
+    Finding,
+    JsonObject,
+    RefusedError,
+    Rule,
+    capped,
+    naming_file,
+)
 from acx.core.keys import SigningKey
 from acx.core.paths import UNSAFE_PATH, is_installable
 from acx.core.shapes import read_shaped
@@ -97,12 +105,10 @@ class Benchmark(NamedTuple):
                 NOT_SEALED("The held-out slice is not sealed.", file=str(self.root / MANIFEST))
             )
         path, keyid = self.root / SEALED, self.about["sealed"]["keyid"]
-        try:
+        with naming_file(str(path)):
             if keyid != key.public.keyid:
                 raise RefusedError(STAYS_SEALED(f"It was sealed with the key {keyid}."))
             tasks = json.loads(unseal(read_file(path, _SEALED_BYTES + limits.MIB), key, self.digest))
-        except RefusedError as error:
-            raise RefusedError(*in_file(str(path), error.findings)) from None
         return [Task(each["name"], each["about"], *(tree_from(each[p]) for p in _PARTS)) for each in tasks]
 
     def sealed_copy(self, public: list[Task], held_out: list[Task], key: SigningKey) -> Tree:
@@ -146,10 +152,8 @@ def _read_task(folder: Path) -> Task:
 
 
 def _read_json(path: Path, schema: str) -> JsonObject:
-    try:
+    with naming_file(str(path)):
         return read_shaped(schema, read_file(path, limits.MIB))
-    except RefusedError as error:
-        raise RefusedError(*in_file(str(path), error.findings)) from None
 
 
 def _slice_digest(tasks: Iterable[Task]) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from datetime import datetime, timedelta
 
 from acx import ed25519
-from acx.core.findings import RefusedError, Rule, in_file
+from acx.core.findings import RefusedError, Rule, naming_file
 from acx.core.instants import parse_instant
 from acx.core.keys import PublicKey, SigningKey
 from acx.core.levels import layout
@@ -61,12 +61,10 @@ class IssuerUpkeep:
         files = {}
         for list_id, indexes in revoked.items():
             path = layout.status_path(did, list_id)
-            try:
+            with naming_file(path):
                 indexes = indexes | self._revoked_in(path, did, indexes)
                 files[path] = encode_json(signed_status_list(did, list_id, indexes, (self.time, until), key))
                 read_status_list(files[path])
-            except RefusedError as error:
-                raise RefusedError(*in_file(path, error.findings)) from None
         return files, until
 
     def _revoked_in(self, path: str, did: str, known: set[int]) -> set[int]:

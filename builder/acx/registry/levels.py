@@ -15,7 +15,7 @@ from acx import ed25519
 from acx.core import limits
 from acx.core.canonical import digest_of
 from acx.core.coordinates import Coordinate
-from acx.core.findings import Finding, RefusedError, Rule, in_file
+from acx.core.findings import Finding, RefusedError, Rule, in_file, naming_file
 from acx.core.instants import Instant, parse_instant
 from acx.core.kinds import CARTRIDGE
 from acx.core.levels import layout
@@ -65,10 +65,8 @@ class Resolved(NamedTuple):
 
 def levels_in(root: Path, trust: TrustRegistry, now: Instant) -> Levels:
     folder = FolderSnapshot(root)
-    try:
+    with naming_file(str(root / layout.ISSUERS)):
         return Levels(Judge(folder.read, trust, now), partial(held_in, folder))
-    except RefusedError as error:
-        raise RefusedError(*in_file(str(root / layout.ISSUERS), error.findings)) from None
 
 
 def held_in(snapshot: Snapshot, rom_digest: str) -> list[str]:

@@ -1,7 +1,7 @@
 """Read a site's levels. Its listing only says where to look: each file is judged as in a registry."""
 
 from acx.core import limits
-from acx.core.findings import RefusedError, in_file
+from acx.core.findings import naming_file
 from acx.core.instants import Instant
 from acx.core.levels.layout import LISTING
 from acx.core.levels.verdict import Judge
@@ -15,10 +15,8 @@ def levels_of(exchange: Exchange, trust: TrustRegistry, now: Instant) -> Levels:
     def download(path: str) -> bytes:
         return exchange.source.read(f"data/{path}", limits.JSON_BYTES + 1)
 
-    try:
+    with naming_file(exchange.source.place(f"data/{LISTING}")):
         listing = read_shaped("levels", download(LISTING))
-    except RefusedError as error:
-        raise RefusedError(*in_file(exchange.source.place(f"data/{LISTING}"), error.findings)) from None
     held: dict[str, list[str]] = listing["credentials"]
     served = {*listing["shared"], *(path for paths in held.values() for path in paths)}
     judge = Judge(lambda path: download(path) if path in served else None, trust, now)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from acx.core import limits
-from acx.core.findings import Finding, JsonObject, RefusedError, in_file
+from acx.core.findings import Finding, JsonObject, RefusedError, in_file, naming_file
 from acx.files import read_file
 from acx.registry.configuration import BAD_SETTINGS, read_configuration, settings_path
 
@@ -30,10 +30,8 @@ def find_settings(registry: Path, named: Path | None) -> Settings:
 
 
 def _read_settings(path: Path) -> Settings:
-    try:
+    with naming_file(str(path)):
         configuration = read_configuration(read_file(path, limits.MIB))
-    except RefusedError as error:
-        raise RefusedError(*in_file(str(path), error.findings)) from None
     values = configuration.values
     if findings := [
         *configuration.findings,

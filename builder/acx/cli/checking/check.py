@@ -7,7 +7,7 @@ from acx.cartridge.harness import assumed_profile, negotiate
 from acx.cli.output import print_fields, print_json
 from acx.cli.verdicts import add_verdict_options, verdict_on_file
 from acx.core import limits
-from acx.core.findings import JsonObject, RefusedError, in_file
+from acx.core.findings import JsonObject, naming_file
 from acx.core.shapes import read_shaped
 from acx.files import read_file
 
@@ -46,7 +46,5 @@ def run(options: argparse.Namespace) -> bool:
 
 
 def _read_profile(path: Path) -> JsonObject:
-    try:
+    with naming_file(str(path)):
         return read_shaped("host-profile", read_file(path, limits.JSON_BYTES))
-    except RefusedError as error:
-        raise RefusedError(*in_file(str(path), error.findings)) from None

@@ -6,7 +6,7 @@ from acx import ed25519
 from acx.cli.keystore import load_key
 from acx.cli.levels.leveling import add_days, add_key, clock, issuers_in, records_of
 from acx.cli.upkeep import add_upkeep_options, keep
-from acx.core.findings import JsonObject, RefusedError, in_file
+from acx.core.findings import JsonObject, naming_file
 from acx.core.keys import SigningKey
 from acx.core.levels.credential import MAX_BYTES, Credential, read_credential
 from acx.core.levels.proof import check_proof
@@ -49,10 +49,8 @@ def run(options: argparse.Namespace) -> bool:
 
 def _own_credential(path: str, issuers: IssuerUpkeep, key: SigningKey) -> Credential:
     """A forged one could name the entry of somebody else's credential."""
-    try:
+    with naming_file(path):
         credential = read_credential(read_file(path, MAX_BYTES))
         issuer = issuers.require_key(credential.claim.issuer, key)
         ed25519.run(check_proof(credential.document, issuer.id, issuer.keys))
-    except RefusedError as error:
-        raise RefusedError(*in_file(path, error.findings)) from None
     return credential

@@ -16,7 +16,7 @@ from acx.cli.running.run_host import Host
 from acx.cli.running.run_options import configure, misuses
 from acx.cli.running.runs import has_terminal, print_entry, print_outcome, prompt
 from acx.core.documents.format import document_digest
-from acx.core.findings import Finding, JsonObject, RefusedError, Rule, has_errors, in_file, quote
+from acx.core.findings import Finding, JsonObject, RefusedError, Rule, has_errors, naming_file, quote
 from acx.core.keys import SigningKey
 from acx.core.runs.machine import Activation, Run
 from acx.core.runs.narration import grounds_for, question_in_words
@@ -98,7 +98,7 @@ def _open_earlier(
         return _open_new(options, stack) if os.path.lexists(options.record) else None, None
     os.stat(options.record)
     writer = _open(options, stack)
-    try:
+    with naming_file(str(options.record)):
         resumed = ed25519.run(replay_chain(writer.chain))
         if resumed.run.digest != document_digest(workflow):
             raise RefusedError(run_setup.CHANGED("The workflow is not the one that this run started with."))
@@ -106,8 +106,6 @@ def _open_earlier(
             raise RefusedError(
                 run_setup.CHANGED(f"The run was started with {signer.keyid if signer else 'no key'}.")
             )
-    except RefusedError as error:
-        raise RefusedError(*in_file(str(options.record), error.findings)) from None
     return writer, resumed
 
 

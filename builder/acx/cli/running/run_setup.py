@@ -15,7 +15,7 @@ from acx.core.cartridge.package import LOOP_POLICY
 from acx.core.documents.select import values
 from acx.core.documents.workflow import FORMAT
 from acx.core.dsse import UNSIGNED
-from acx.core.findings import Finding, JsonObject, RefusedError, Rule, has_errors, in_file, quote
+from acx.core.findings import Finding, JsonObject, RefusedError, Rule, has_errors, in_file, naming_file, quote
 from acx.core.kinds import WORKFLOW
 from acx.core.positions import locate
 from acx.core.runs.conditions import same
@@ -112,12 +112,10 @@ def read_policy(path: str) -> JsonObject:
 
 
 def _read_checked(path: str, check: Callable[[JsonObject], list[Finding]]) -> JsonObject:
-    try:
+    with naming_file(path):
         content = read_object(data := read_file(path, limits.MIB))
         if findings := check(content):
             raise RefusedError(*locate(findings, data))
-    except RefusedError as error:
-        raise RefusedError(*in_file(path, error.findings)) from None
     return content
 
 

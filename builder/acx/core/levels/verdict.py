@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from acx.core.examination import Signer
-from acx.core.findings import Finding, JsonObject, RefusedError, Rule, in_file, in_part, quote
+from acx.core.findings import Finding, JsonObject, RefusedError, Rule, in_file, in_part, naming_file, quote
 from acx.core.instants import Instant, parse_instant
 from acx.core.keys import Checking, PublicKey
 from acx.core.levels import layout
@@ -113,10 +113,8 @@ class Judge:
         self._lists: dict[tuple[str, str], StatusList | Sequence[Finding]] = {}
         self.examined: dict[str, Examined] = {}
         """By path. A caller may fill it ahead, from workers or a cache."""
-        try:
+        with naming_file(layout.ISSUERS):
             self.issuers: Issuers = {} if (data := read(layout.ISSUERS)) is None else read_issuers(data)
-        except RefusedError as error:
-            raise RefusedError(*in_file(layout.ISSUERS, error.findings)) from None
 
     def level_of(self, subject: Subject, paths: Iterable[str]) -> Checking[Level]:
         """`paths` are the registry's credentials for this ROM."""
