@@ -74,10 +74,12 @@ def find_candidates(options: argparse.Namespace, findings: list[Finding]) -> Ite
             findings.append(
                 PASSED_OVER(f"This cartridge is rejected ({verdict.standing.trust}).", file=str(path))
             )
-        elif statuses.get(verdict.accept().coordinate, {}).get("status") == "withdrawn":
+            continue
+        accepted = verdict.accept()
+        if statuses.get(accepted.coordinate, {}).get("status") == "withdrawn":
             findings.append(PASSED_OVER("This cartridge is withdrawn.", file=str(path)))
         else:
-            yield Candidate(str(path), verdict.accept(), levels.of(verdict.accept()) if levels else NO_LEVEL)
+            yield Candidate(str(path), accepted, levels.of(accepted) if levels else NO_LEVEL)
 
 
 def _own_registry(folder: Path) -> Path | None:
