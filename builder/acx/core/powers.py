@@ -223,8 +223,8 @@ def _of_cartridge(package: "Package") -> Iterator[Power]:
 
 def _of_skill(skill: "Skill") -> Iterator[Power]:
     values, owner = skill.front_matter.values, f"of skill {skill.name}"
-    yield from _each(TOOL, f"allowed tool {owner}", _tools(values.get("allowed-tools")))
-    for tool in _tools(values.get("disallowed-tools")):
+    yield from _each(TOOL, f"allowed tool {owner}", tools_in(values.get("allowed-tools")))
+    for tool in tools_in(values.get("disallowed-tools")):
         yield Power(TOOL, f"ban on {tool} {owner}", "disallowed", 0, 1)
     yield from _each(TOOL, f"inline command {owner}", map("".join, re.findall(INLINE_COMMAND, skill.body)))
     if "hooks" in values:
@@ -233,7 +233,8 @@ def _of_skill(skill: "Skill") -> Iterator[Power]:
         yield Power(APPROVAL, f"disable-model-invocation {owner}", "true", 0, 1)
 
 
-def _tools(listed: Any) -> list[str]:
+def tools_in(listed: Any) -> list[str]:
+    """From front matter, which has a list or one text such as `Read, Bash(git log)`."""
     if isinstance(listed, list):
         return [each if isinstance(each, str) else as_text(each) for each in listed]
     return re.findall(r"[^\s,(]+(?:\([^)]*\))?", str(listed or ""))

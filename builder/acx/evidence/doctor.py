@@ -12,6 +12,7 @@ from markdown_it import MarkdownIt
 
 from acx.core.cartridge.front_matter import read_front_matter
 from acx.core.findings import Finding, Rule, capped, in_file, quote
+from acx.core.powers import tools_in
 from acx.evidence.context import Candidate
 from acx.evidence.json_lines import read_lines
 from acx.evidence.workspace import FOLDERS, INSTRUCTIONS, SUFFIXES, files_under, read_contents
@@ -94,11 +95,9 @@ def _check_skill(skill: Candidate, names: dict[str, str], forbidden: dict[str, s
 
 
 def _permissions(listed: Any) -> list[str]:
-    if isinstance(listed, str):
-        return re.findall(r"[^\s,(]+(?:\([^)]*\))?", listed)
     if isinstance(listed, dict):
         return [name for name, value in listed.items() if value != "false"]
-    return [each for each in listed or () if isinstance(each, str)]
+    return tools_in(listed)
 
 
 def _check_links(root: Path, page: Candidate) -> Iterator[Finding]:
