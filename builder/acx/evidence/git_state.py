@@ -52,7 +52,15 @@ def files_touched(root: Path, before: GitState, after: GitState) -> list[str]:
     names = {name for name, _ in before.changes.items() ^ after.changes.items()}
     if before.commit and after.commit and before.commit != after.commit:
         committed = ask_git(
-            root, "diff", "--name-only", "-z", "--no-renames", before.commit, after.commit, "--"
+            root,
+            "diff",
+            "--name-only",
+            "-z",
+            "--no-renames",
+            "--no-relative",
+            before.commit,
+            after.commit,
+            "--",
         )
         names.update(filter(None, (committed or "").split("\0")))
     return _listed(names)

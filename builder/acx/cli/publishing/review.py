@@ -12,12 +12,11 @@ from acx.core.findings import RefusedError
 from acx.core.packet import Item, Packet, one_line
 from acx.git import git
 from acx.registry.review.gate import check_immutability, review_commits
-from acx.registry.review.git import GitSnapshot, commit_of, open_objects
+from acx.registry.review.git import commit_of, open_objects
 from acx.registry.scan import NO_REGISTRY, require_registry
 
 # GitHub shows no more of each kind for one step.
 _MAX_ANNOTATIONS = 10
-_NO_COMMIT = "Fetch it, or make the first commit. `git branch --all` lists the branches."
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -36,7 +35,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> bool:
-    base, head = _commit(options.base), _commit(options.head)
+    base, head = commit_of(options.base), commit_of(options.head)
     if options.registry.is_dir():
         require_registry(options.registry)
     prefix = _prefix(options, base, head)
@@ -45,7 +44,7 @@ def run(options: argparse.Namespace) -> bool:
     else:
         packet = review_commits(base, head, prefix, prover_for(options), now())
         if options.head == "HEAD" and git(
-            "--no-optional-locks", "status", "--porcelain", "--", str(options.registry)
+            "status", "--porcelain", "--untracked-files=normal", "--", str(options.registry)
         ):
             print_notice(f"{options.registry} has changes that are not committed. They are not reviewed.")
     if os.environ.get("GITHUB_ACTIONS") == "true":
@@ -64,24 +63,13 @@ def print_packet(packet: Packet, about: dict[str, object] | None) -> bool:
     return passes
 
 
-def _commit(reference: str) -> str:
-    try:
-        return commit_of(reference)
-    except RefusedError as error:
-        remote = git("for-each-ref", "--format=%(refname:short)", f"refs/remotes/*/{reference}").split()
-        remedy = f"Name it as {os.fsdecode(remote[0])}." if remote else _NO_COMMIT
-        raise RefusedError(error.findings[0]._replace(remedy=remedy)) from None
-
-
 def _prefix(options: argparse.Namespace, *commits: str) -> str:
     """The registry's folder in the repository. A wrong one must not pass as a registry with no change."""
     top = os.fsdecode(git("rev-parse", "--show-toplevel")).removesuffix("\n")
     relative = os.path.relpath(os.path.realpath(options.registry), os.path.realpath(top)).replace(os.sep, "/")
     prefix = "" if relative == "." else posixpath.join(relative, "")
     with open_objects() as objects:
-        if prefix.startswith("../") or not any(
-            GitSnapshot(objects, each, prefix).names_in("") for each in commits
-        ):
+        if prefix.startswith("../") or not any(objects.entries(each, prefix) for each in commits):
             remedy = "Run this at the repository's top, or name the folder with --registry."
             raise RefusedError(
                 NO_REGISTRY("Neither commit has this folder.", file=str(options.registry), remedy=remedy)

@@ -40,9 +40,7 @@ def review_commits(base: str, head: str, prefix: str, prover: Prover, now: Insta
     with open_objects() as objects:
         edits, faults = read_edits(objects, base, head, prefix)
         inside = {path.removeprefix(prefix): edit for path, edit in edits.items() if path.startswith(prefix)}
-        policy = policy_in(
-            objects.read(base, settings, b"blob"), settings, faults, is_replaced=settings in edits
-        )
+        policy = policy_in(objects.read(base, settings), settings, faults, is_replaced=settings in edits)
         packet = review_edits(GitSnapshot(objects, base, prefix), inside, policy, prover, now)
         faults += find_unusable_paths(Merged(GitSnapshot(objects, base, ""), edits), settings)
     packet = with_prefix(packet, prefix)
@@ -70,7 +68,7 @@ def check_immutability(old: str, new: str, prefix: str) -> Packet:
             from acx.registry.review.levels import find_rollback
 
             with open_objects() as objects:
-                edit = Edit(objects.read(old, path, b"blob"), objects.read(new, path, b"blob"))
+                edit = Edit(objects.read(old, path), objects.read(new, path))
             packet.what_contradicts_prior_state.extend(map(Item.of, in_file(path, find_rollback(edit))))
     packet.what_is_unverified.append(Item("scope", "Only immutability was checked."))
     return concluded(packet)

@@ -4,7 +4,8 @@ import os
 import subprocess
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import IO, NamedTuple
 
@@ -18,14 +19,27 @@ from acx.registry.scan import NOT_A_FILE
 CONFLICT = Rule("merge-conflict", "Merge the base branch into the proposal.")
 
 _PLAIN_MODES = {"000000", "100644", "100755"}
+_FOLDER, _SUBMODULE = "40000", "160000"
 
 
 def commit_of(reference: str) -> str:
+    """git would prefer a tag to a branch of the same name, and any fetch can bring a tag."""
+    places = [f"refs/{place}/{reference}" for place in ("tags", "heads", "remotes")]
+    listed = git("for-each-ref", "--format=%(refname)", *places, f"refs/remotes/*/{reference}")
+    similar = os.fsdecode(listed).split()
+    if len(meant := [each for each in places if each in similar]) > 1:
+        raise RefusedError(
+            GIT_FAILED(f"{quote(reference)} is ambiguous.", remedy=f"Name it as {' or '.join(meant)}.")
+        )
     try:
         return git("rev-parse", "--verify", "--end-of-options", f"{reference}^{{commit}}").decode().strip()
     except RefusedError as error:
+        remedy = "Fetch it, or make the first commit. `git branch --all` lists the branches."
         raise RefusedError(
-            GIT_FAILED(f"{quote(reference)} is not a commit here. {error.findings[0].message}")
+            GIT_FAILED(
+                f"{quote(reference)} is not a commit here. {error.findings[0].message}",
+                remedy=f"Name it as {similar[0].split('/', 2)[2]}." if similar else remedy,
+            )
         ) from None
 
 
@@ -40,27 +54,53 @@ def fork_point(base: str, head: str) -> str:
     return first
 
 
-class Objects(NamedTuple):
-    """One `git cat-file` for all reads."""
+class Objects:
+    """One `git cat-file` for all reads, which is asked only for ids.
 
-    requests: IO[bytes]
-    answers: IO[bytes]
+    Asked for a path, it drops a final CR, and takes a file that the clone lacks for no file at all.
+    """
 
-    def read(self, commit: str, path: str, wanted: bytes) -> bytes | None:
-        if "\n" in path:
-            return None
-        self.requests.write(os.fsencode(f"{commit}:{path}\n"))
-        self.requests.flush()
-        *_, kind, size = self.answers.readline().split()
+    def __init__(self, requests: IO[bytes], answers: IO[bytes]) -> None:
+        self._requests, self._answers = requests, answers
+        self._tree = lru_cache(maxsize=1024)(self._read_tree)
+
+    def entries(self, commit: str, folder: str) -> dict[str, tuple[str, str]]:
+        """The mode and the id of each name in it."""
+        entries = self._tree(commit)
+        for step in filter(None, folder.split("/")):
+            mode, object_id = entries.get(step, ("", ""))
+            entries = self._tree(object_id) if mode == _FOLDER else {}
+        return entries
+
+    def read(self, commit: str, path: str) -> bytes | None:
+        folder, _, name = path.rpartition("/")
+        mode, object_id = self.entries(commit, folder).get(name, ("", ""))
+        return None if mode in {"", _FOLDER, _SUBMODULE} else self._ask(object_id, path)
+
+    def _read_tree(self, object_id: str) -> dict[str, tuple[str, str]]:
+        tree, start = self._ask(f"{object_id}^{{tree}}", ""), 0
+        entries: dict[str, tuple[str, str]] = {}
+        # Each entry is a mode, a space, a name, a NUL and an id. Old tools wrote a mode with a leading 0.
+        while start < len(tree):
+            end = tree.index(b"\0", start)
+            mode, _, name = os.fsdecode(tree[start:end]).partition(" ")
+            start = end + 1 + len(object_id) // 2
+            entries.setdefault(name, (mode.lstrip("0"), tree[end + 1 : start].hex()))
+        return entries
+
+    def _ask(self, name: str, path: str) -> bytes:
+        with suppress(BrokenPipeError):
+            os.write(self._requests.fileno(), f"{name}\n".encode())
+        size = self._answers.readline().rpartition(b" ")[2].strip()
         if not size.isdigit():
-            return None
+            raise RefusedError(GIT_FAILED(f"git cannot read the object {name}.", file=path))
         if int(size) > limits.CARTRIDGE_BYTES:
             raise RefusedError(
                 LIMIT_EXCEEDED(f"The file is over {limits.CARTRIDGE_BYTES // limits.MIB} MiB.", file=path)
             )
-        data = self.answers.read(int(size))
-        self.answers.readline()
-        return data if kind == wanted else None
+        data = self._answers.read(int(size))
+        self._answers.readline()
+        return data
 
 
 @contextmanager
@@ -79,15 +119,8 @@ class GitSnapshot(NamedTuple):
     """The registry's folder in the repository."""
 
     def names_in(self, folder: str) -> list[str]:
-        tree = self.objects.read(self.commit, (self.prefix + folder).rstrip("/"), b"tree") or b""
-        names, start = [], 0
-        # Each entry is a mode, a space, a name, a NUL and an object id.
-        while start < len(tree):
-            end = tree.index(b"\0", start)
-            mode, _, name = tree[start:end].partition(b" ")
-            names.append(os.fsdecode(name) + "/" * (mode == b"40000"))
-            start = end + 1 + len(self.commit) // 2
-        return names
+        entries = self.objects.entries(self.commit, self.prefix + folder)
+        return [name + "/" * (mode == _FOLDER) for name, (mode, _) in entries.items()]
 
     def files_under(self, folder: str) -> list[str]:
         where = [path] if (path := self.prefix + folder) else []
@@ -95,7 +128,7 @@ class GitSnapshot(NamedTuple):
         return [name.removeprefix(self.prefix) for name in os.fsdecode(listed).split("\0")[:-1]]
 
     def read(self, path: str) -> bytes | None:
-        return self.objects.read(self.commit, self.prefix + path, b"blob")
+        return self.objects.read(self.commit, self.prefix + path)
 
 
 def changed_paths(old: str, new: str) -> dict[str, tuple[str, bool]]:
@@ -122,8 +155,8 @@ def read_edits(objects: Objects, base: str, head: str, prefix: str) -> tuple[dic
     if len(changed) > limits.PROPOSAL_FILES:
         raise RefusedError(LIMIT_EXCEEDED(f"The proposal changes more than {limits.PROPOSAL_FILES:,} files."))
     for path, (letter, is_plain) in changed.items():
-        tip, proposed = objects.read(base, path, b"blob"), objects.read(head, path, b"blob")
-        forked = tip if fork == base else objects.read(fork, path, b"blob")
+        tip, proposed = objects.read(base, path), objects.read(head, path)
+        forked = tip if fork == base else objects.read(fork, path)
         if (size := size + len(proposed or b"") + len(tip or b"")) > limits.PROPOSAL_BYTES:
             raise RefusedError(
                 LIMIT_EXCEEDED(f"The proposal changes more than {limits.PROPOSAL_BYTES // limits.MIB:,} MiB.")
@@ -131,7 +164,9 @@ def read_edits(objects: Objects, base: str, head: str, prefix: str) -> tuple[dic
         if not is_plain and f"{path}/".startswith(prefix):
             findings.append(NOT_A_FILE("This is a symbolic link or a submodule.", file=path))
         elif proposed is None and letter != "D":
-            edits[path] = Edit(tip, b"(a submodule, or a file with a line break in its name)")
+            edits[path] = Edit(tip, b"(a submodule)")
+        elif proposed is not None and not is_plain:
+            edits[path] = Edit(tip, b"(a symbolic link to %s)" % proposed)
         elif tip == proposed:
             continue
         elif tip == forked or kind_at(path.removeprefix(prefix)):
