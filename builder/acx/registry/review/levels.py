@@ -10,7 +10,7 @@ from acx.core.instants import parse_instant
 from acx.core.kinds import CARTRIDGE
 from acx.core.levels import layout
 from acx.core.levels.credential import Claim, read_credential
-from acx.core.levels.issuers import Issuer, Issuers, owner_of
+from acx.core.levels.issuers import Issuer, Issuers, owner_of, read_issuers
 from acx.core.levels.outcome import Resolution
 from acx.core.levels.status import StatusList, read_status_list
 from acx.core.levels.verdict import SELF_ISSUED, UNKNOWN_ISSUER, Judge, Subject
@@ -74,15 +74,20 @@ def _readable(data: bytes | None) -> StatusList | None:
     return None
 
 
+def _readable_issuers(data: bytes | None) -> Issuers:
+    """A proposal may mend a file that is unreadable."""
+    with suppress(RefusedError):
+        return {} if data is None else read_issuers(data)
+    return {}
+
+
 class _LevelReview:
     def __init__(self, holdings: Holdings, packet: Packet) -> None:
         self.holdings, self.packet, self.ties = holdings, packet, Ties(holdings)
-        self.proposed = Judge(holdings.merged.read, holdings.after.trust, holdings.now)
-        self.judge = Judge(holdings.merged.read, holdings.after.trust, holdings.now)
-        # A proposal cannot bring the issuer of its own level. It may mend issuers that are unreadable.
-        self.judge.issuers = {}
-        with suppress(RefusedError):
-            self.judge.issuers = Judge(holdings.base.read, holdings.before.trust, holdings.now).issuers
+        by = holdings.merged.read, holdings.after.trust, holdings.now
+        # A new issuer may bring its status list, but a proposal cannot bring the issuer of its own level.
+        self.proposed, self.judge = Judge(*by), Judge(*by)
+        self.judge.issuers = _readable_issuers(holdings.base.read(layout.ISSUERS))
 
     def file(self, path: str, edit: Edit) -> Iterator[Finding]:
         if path == layout.ISSUERS:
