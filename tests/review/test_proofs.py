@@ -99,6 +99,15 @@ def test_a_jobs_own_token_proves_its_owner(review, add, servers):
     assert review(*servers).faults == ["proof-failed"]
 
 
+def test_a_subject_with_ids_is_recorded_in_the_form_that_verifiers_know(review, add, servers):
+    subject = "repo:Alice@123456/keys@456789:ref:refs/heads/main"
+    given = write(Path("token"), token(f"acx:{OTHER_KEY.public.keyid}", sub=subject))
+    assert add(ALICE, "--token-file", given, seed=2).code == 0
+    [entry] = json.loads(TRUST.read_bytes())["keys"]
+    assert entry["namespaceProof"]["oidcSubject"] == "repo:Alice/keys:ref:refs/heads/main"
+    assert review(*servers).faults == []
+
+
 @pytest.mark.parametrize(
     "changes",
     [
@@ -108,6 +117,7 @@ def test_a_jobs_own_token_proves_its_owner(review, add, servers):
         {"exp": 1_000_000},
         {"repository_owner": "mallory", "sub": "repo:mallory/keys:ref:refs/heads/main"},
         {"repository_owner": "mallory"},
+        {"sub": "repo:mallory@1/Alice@2:ref:refs/heads/main"},
         {"event_name": "pull_request_target"},
     ],
     ids=lambda changes: "-".join(changes),

@@ -17,6 +17,8 @@ _SECONDS = 10
 _MAX_AGE_SECONDS = 30 * 86_400
 # Anyone can make a repository's workflow run by opening a pull request or an issue.
 _OWNERS_EVENTS = {"push", "release", "schedule", "workflow_dispatch"}
+# Newer repositories have "repo:OWNER@ID/NAME@ID". Verifiers know only "repo:OWNER/", so a proof records that.
+_IDS = re.compile(r"^(repo:[^/@:]+)@[0-9]+(/[^/@:]+)@[0-9]+")
 
 
 def txt_value(key: PublicKey) -> str:
@@ -99,12 +101,13 @@ class Prover(NamedTuple):
                 UNPROVEN(f"The token does not check out: {quote(str(error))}.", remedy=remedy)
             ) from None
         owner = str(claims.get("repository_owner")).lower()
+        subject = _IDS.sub(r"\1\2", claims["sub"])
         if not claims["iat"] - 60 <= at.seconds <= claims["exp"]:
             problem = "has expired"
-        elif owner != github_owner(publisher) or not proves({"oidcSubject": claims["sub"]}, publisher):
+        elif owner != github_owner(publisher) or not proves({"oidcSubject": subject}, publisher):
             problem = f"is of {quote(claims['sub'])}, not of {github_owner(publisher)}"
         elif claims.get("event_name") not in _OWNERS_EVENTS:
             problem = f"is of a run that others can start, by {quote(claims.get('event_name'))}"
         else:
-            return str(claims["sub"])
+            return subject
         raise RefusedError(UNPROVEN(f"The token {problem}.", remedy=remedy))
