@@ -16,8 +16,15 @@ from support.registries import PROJECT, write
 from support.repositories import GIT_ENVIRONMENT, commit, git
 
 SOURCES = (f"git+https://example.org/acx@{'a' * 40}", f"https://example.org/acx.whl#sha256={'b' * 64}")
-# GitHub's API, which has one earlier deployment and a site's address.
-GH = '#!/bin/sh\ncase "$2" in */pages) echo https://example.org/agents/ ;; *) echo "$DEPLOYED" ;; esac\n'
+# GitHub's API. It has a site's address, and lists runs by the variable that is named after their event.
+GH = """#!/bin/sh
+case "$2" in
+*/pages) echo https://example.org/agents/ ;;
+*event=push) test "$PUSH" != fails && printf %b "$PUSH" ;;
+*event=workflow_dispatch) printf %b "$DISPATCH" ;;
+*) exit 1 ;;
+esac
+"""
 
 
 def shell(script, **more):
@@ -91,15 +98,21 @@ def test_from_an_empty_folder_to_a_site(tmp_path, monkeypatch):
 
     git("branch", "--force", "main")
     published = git("rev-parse", "HEAD")
-    site = run_job(Path.cwd(), "deploy", "build", DEPLOYED=empty) / "work/dist/exchange"
+    site = run_job(Path.cwd(), "deploy", "build", PUSH=f"2027-01-01 {empty}\n") / "work/dist/exchange"
     assert "Bake bread" in (site / "index.html").read_text()
     shell(f"acx audit '{site}'")
 
     git("rm", "-r", "registry/cals")
     commit()
     git("branch", "--force", "main")
-    with pytest.raises(subprocess.CalledProcessError, match="immutability-only"):
-        run_job(Path.cwd(), "deploy", "build", DEPLOYED=published)
+    for runs in (
+        {"PUSH": f"2027-01-02 {published}\n", "DISPATCH": f"2027-01-01 {empty}\n", "BEFORE": empty},
+        {"PUSH": f"2027-01-01 {empty}\n", "DISPATCH": f"2027-01-02 {published}\n"},
+        {"BEFORE": published},
+        {"PUSH": "fails", "BEFORE": empty},
+    ):
+        with pytest.raises(subprocess.CalledProcessError, match="immutability-only"):
+            run_job(Path.cwd(), "deploy", "build", **runs)
 
 
 @pytest.mark.parametrize("options", ["", *(f"--tool-source '{source}'" for source in SOURCES)])

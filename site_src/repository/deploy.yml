@@ -3,9 +3,6 @@ name: deploy
 on:
   push:
     branches: ["<< branch >>"]
-  # Keys and levels lapse with time, and a page shows what held when it was built.
-  schedule:
-    - cron: "17 4 * * 1"
   workflow_dispatch:
     inputs:
       allow_removals:
@@ -40,9 +37,15 @@ jobs:
         if: ${{ !inputs.allow_removals }}
         env:
           GH_TOKEN: ${{ github.token }}
+          BEFORE: ${{ !github.event.created && github.event.before || '' }}
         run: |
           runs="repos/$GITHUB_REPOSITORY/actions/workflows/deploy.yml/runs?branch=<< branch >>&status=success&per_page=1"
-          deployed=$(gh api "$runs" --jq '.workflow_runs[0].head_sha // empty')
+          # Only these events: a fork's branch can have the same name, and its copy of this file other triggers.
+          deployed=$(for event in push workflow_dispatch; do
+            gh api "$runs&event=$event" --jq '.workflow_runs[] | .created_at + " " + .head_sha' || exit
+          done | sort | tail -n 1 | cut -d ' ' -f 2)
+          # GitHub deletes old runs.
+          deployed=${deployed:-$BEFORE}
           if [ -n "$deployed" ]; then
             git fetch --quiet --no-tags --depth 1 origin "$deployed"
             acx review --immutability-only --base "$deployed" | tee -a "$GITHUB_STEP_SUMMARY"

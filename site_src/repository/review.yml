@@ -1,10 +1,13 @@
 name: review
 
-# This trigger runs the base branch's copy of this file, so a proposal cannot edit its own gate.
+# This trigger runs the default branch's copy of this file, so a proposal cannot edit its own gate.
+# In a public repository, GitHub blocks it until an Actions policy allows it for this file.
 # The proposal is fetched as git objects, and is never checked out or run. Keep it that way.
 on:
   pull_request_target:
     branches: ["<< branch >>"]
+    # A pull request that is moved to this branch is only "edited".
+    types: [opened, synchronize, reopened, edited]
 
 permissions:
   contents: read

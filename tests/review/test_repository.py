@@ -10,6 +10,7 @@ from support.registries import PROJECT, tree, write
 
 COMMIT = f"git+https://example.org/acx.git@{'a1' * 20}"
 WHEEL = f"https://example.org/acx_exchange-0.1.0-py3-none-any.whl#sha256={'b2' * 32}"
+RUNNING_ACX = ("review", "deploy")
 
 
 def workflows(root):
@@ -24,14 +25,14 @@ def steps_of(workflow):
 def test_the_workflows_install_one_exact_build(acx, source, pin):
     assert acx("registry", "init", "new", "--tool-source", source, "--owner", "@example/team").code == 0
     assert "* @example/team\n" in Path("new/.github/CODEOWNERS").read_text()
-    for workflow in workflows("new").values():
+    for workflow in map(workflows("new").get, RUNNING_ACX):
         assert any(pin in step.get("run", "") for step in steps_of(workflow))
 
 
 def test_the_workflows_give_each_dependency_its_locked_version(acx):
     acx("registry", "init", "new", "--tool-source", COMMIT)
     locked = re.findall(r"(?m)^\S+==\S+", (PROJECT / "requirements.lock").read_text())
-    for workflow in workflows("new").values():
+    for workflow in map(workflows("new").get, RUNNING_ACX):
         [file] = re.findall(
             r"--constraints (\S+)", " ".join(step.get("run", "") for step in steps_of(workflow))
         )
@@ -71,3 +72,20 @@ def test_actions_are_pinned_and_a_proposal_is_never_checked_out(acx, root):
     assert [
         step["with"]["ref"] for step in steps_of(found["review"]) if "checkout" in step.get("uses", "")
     ] == ["main"]
+
+
+def test_a_disabled_schedule_stops_no_deployment_and_a_moved_proposal_is_reviewed(acx):
+    acx("registry", "init", "new", "--tool-source", COMMIT, "--branch", "live")
+    found = workflows("new")
+    assert {name: list(workflow[True]) for name, workflow in found.items()} == {
+        "deploy": ["push", "workflow_dispatch"],
+        "refresh": ["schedule"],
+        "review": ["pull_request_target"],
+    }
+    [step] = steps_of(found["refresh"])
+    assert step["run"].endswith('/deploy.yml/dispatches" -f ref=live')
+    assert "edited" in found["review"][True]["pull_request_target"]["types"]
+
+
+def test_a_managed_account_can_be_an_owner(acx):
+    assert acx("registry", "init", "new", "--tool-source", COMMIT, "--owner", "@mona_acme").code == 0

@@ -37,6 +37,7 @@ _TEMPLATES = {
     ".github/pull_request_template.md": "pull_request_template.md",
     ".github/workflows/review.yml": "review.yml",
     ".github/workflows/deploy.yml": "deploy.yml",
+    ".github/workflows/refresh.yml": "refresh.yml",
     CONSTRAINTS: "constraints.txt",
 }
 

@@ -26,7 +26,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="@NAME",
         action="append",
         default=[],
-        type=_matching(r"@[A-Za-z0-9-]+(/[A-Za-z0-9._-]+)?", "@user or @organisation/team"),
+        type=_matching(r"@[A-Za-z0-9_-]+(/[A-Za-z0-9._-]+)?", "@user or @organisation/team"),
         help="who must approve each pull request",
     )
     parser.add_argument(
