@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import jinja2
 import pytest
 
 from support.documents import workflow
@@ -49,6 +50,74 @@ def test_what_the_settings_name_must_stay_usable(review, change):
 
 def test_an_author_is_not_blamed_for_the_bases_logo(review):
     write(SETTINGS, 'logo = "brand/none.svg"\n')
+    make_it_the_base()
+    publish(REGISTRY, workflow({"version": "1.0.1"}))
+    assert review().faults == []
+
+
+@pytest.fixture
+def pages():
+    write(SETTINGS, 'templates = "brand/pages"\n')
+    make_it_the_base()
+    return PAGE.parent
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "{% if site %}",
+        "{{ site.title | loud }}",
+        "{{ site is loud }}",
+        '{% include "none.html" %}',
+        '{% from "../../acx.toml" import a %}',
+        '{% extends "base.html" %}',
+        "{% block a %}{% endblock %}{% block a %}{% endblock %}",
+    ],
+)
+def test_a_page_template_that_would_stop_the_build_fails(acx, review, pages, line):
+    write(pages / "base.html", f"\n{line}")
+    [fault] = review()["what_contradicts_prior_state"]
+    assert (fault["code"], fault["file"], fault["line"]) == ("template-override", "brand/pages/base.html", 2)
+    assert "template-override" in acx("build", "--no-studio", "--json").codes
+
+
+@pytest.mark.parametrize(
+    "content",
+    [b"\xff", "{{" + "(" * 5000, "{{" + "1+" * 5000 + "1}}", "{{" + "9" * 5000 + "}}", " " * (2**20 + 1)],
+    ids=["latin", "deep", "long", "huge number", "large"],
+)
+def test_a_page_template_that_cannot_be_parsed_fails(review, pages, content):
+    write(PAGE, content)
+    assert review().faults == ["template-override"]
+
+
+def test_a_sound_page_template_is_shown_as_code_and_what_it_uses_must_stay(acx, review, pages):
+    footer = '{% include "./parts/foot.html" %}{% include "maybe.html" ignore missing %}'
+    write(
+        pages / "base.html",
+        f'{{% extends "default/base.html" %}}{{% block footer %}}{footer}{{% endblock %}}',
+    )
+    part = write(pages / "parts/foot.html", "{{ site.title | capital }}")
+    write(pages / "README.md", "No page uses this, so {% is only text.")
+    report = review()
+    assert (report.faults, report.asks) == ([], ["ci-edited"])
+    assert "runs as code" in report["what_needs_human_approval"][0]["text"]
+    assert acx("build", "--no-studio").code == 0
+    make_it_the_base()
+    write(part, "{{")
+    assert [each["file"] for each in review()["what_contradicts_prior_state"]] == [part.as_posix()]
+    part.unlink()
+    assert review().faults == ["template-override"]
+
+
+def test_review_neither_compiles_nor_renders_a_page_template(review, pages, monkeypatch):
+    monkeypatch.delattr(jinja2.Environment, "compile")
+    write(PAGE, "{{ 1 + 1 }}")
+    assert review().faults == []
+
+
+def test_an_author_is_not_blamed_for_the_bases_page_template(review, pages):
+    write(PAGE, "{{")
     make_it_the_base()
     publish(REGISTRY, workflow({"version": "1.0.1"}))
     assert review().faults == []

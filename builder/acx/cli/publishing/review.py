@@ -4,11 +4,12 @@ import argparse
 import os
 import posixpath
 import sys
+from collections.abc import Callable, Iterable
 
 from acx.cli.common import add_json, add_registry, now
 from acx.cli.output import print_json, print_notice
 from acx.cli.publishing.proving import add_prover, prover_for
-from acx.core.findings import RefusedError
+from acx.core.findings import Finding, RefusedError
 from acx.core.packet import Item, Packet, one_line
 from acx.git import git
 from acx.registry.review.gate import check_immutability, review_commits
@@ -42,7 +43,7 @@ def run(options: argparse.Namespace) -> bool:
     if options.immutability_only:
         packet = check_immutability(base, head, prefix)
     else:
-        packet = review_commits(base, head, prefix, prover_for(options), now())
+        packet = review_commits(base, head, prefix, prover_for(options), now(), _check_pages)
         if options.head == "HEAD" and git(
             "status", "--porcelain", "--untracked-files=normal", "--", str(options.registry)
         ):
@@ -61,6 +62,12 @@ def print_packet(packet: Packet, about: dict[str, object] | None) -> bool:
     else:
         print_json({"ok": passes, **about, **packet.to_json()})
     return passes
+
+
+def _check_pages(names: Iterable[str], read: Callable[[str], bytes | None]) -> Iterable[Finding]:
+    from acx.site.template_check import check_templates
+
+    return check_templates(names, read)
 
 
 def _prefix(options: argparse.Namespace, *commits: str) -> str:

@@ -1,7 +1,7 @@
 """Review a proposal against the base's tip. `acx review` and `acx share` both end up here."""
 
 import posixpath
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 from acx.core.findings import Finding, RefusedError, Rule, in_file
 from acx.core.instants import Instant
@@ -16,25 +16,24 @@ from acx.registry.ledgers import LEDGERS
 from acx.registry.proofs import Prover
 from acx.registry.review import records
 from acx.registry.review.artifacts import ArtifactReview
+from acx.registry.review.files import review_outside_file, review_registry_files
 from acx.registry.review.git import GitSnapshot, changed_paths, open_objects, read_edits
 from acx.registry.review.holdings import Holdings, path_of
-from acx.registry.review.settings import find_unusable_paths
+from acx.registry.review.settings import CheckPages, NamedFiles
 from acx.registry.review.signers import Signers
 from acx.registry.review.snapshots import Edit, Merged, Snapshot
 from acx.registry.review.trial import index_findings
-from acx.registry.scan import TEMPLATES
 
 IMMUTABLE = Rule(
     "published-changed", "Put it back. Publish a new version, or withdraw this one with `acx status`."
 )
 
 _NEEDS_A_PERSON = {WAIVED.code: ("refused by the scan", "waived"), PLACEHOLDER.code: (None, None)}
-_CI = "ci-edited", "A file that controls review or deployment"
-_TEMPLATE = "template-edited", "A template's file"
-_OTHER = "configuration-edited", "A file that is no artifact"
 
 
-def review_commits(base: str, head: str, prefix: str, prover: Prover, now: Instant) -> Packet:
+def review_commits(
+    base: str, head: str, prefix: str, prover: Prover, now: Instant, check_pages: CheckPages
+) -> Packet:
     """`prefix` is the registry's folder in the repository."""
     settings = posixpath.join(posixpath.dirname(prefix.rstrip("/")), SETTINGS_FILE)
     with open_objects() as objects:
@@ -42,15 +41,13 @@ def review_commits(base: str, head: str, prefix: str, prover: Prover, now: Insta
         inside = {path.removeprefix(prefix): edit for path, edit in edits.items() if path.startswith(prefix)}
         policy = policy_in(objects.read(base, settings), settings, faults, is_replaced=settings in edits)
         packet = review_edits(GitSnapshot(objects, base, prefix), inside, policy, prover, now)
-        faults += find_unusable_paths(Merged(GitSnapshot(objects, base, ""), edits), settings)
+        named = NamedFiles(Merged(GitSnapshot(objects, base, ""), edits), settings)
+        faults += named.find_faults(check_pages)
     packet = with_prefix(packet, prefix)
     if settings in edits:
         policy_in(edits[settings].new, settings, faults)
     for path in sorted(edits.keys() - {prefix + each for each in inside}):
-        noun = "The configuration and policy" if path == settings else "A file outside the registry"
-        records.review_file(
-            *(_CI if path.startswith(".github/") else (_OTHER[0], noun)), path, edits[path], packet
-        )
+        review_outside_file(path, edits[path], named, packet)
     packet.what_contradicts_prior_state.extend(map(Item.of, faults))
     return concluded(packet)
 
@@ -89,7 +86,7 @@ def review_edits(
     # The trial index lacks what a level rests on, so only its errors count for levels.
     indexed = index_findings(holdings) if edits else []
     findings += [each for each in indexed if each.severity == "error" or not layout.is_level_file(each.file)]
-    findings += _review_files(edits, packet)
+    findings += review_registry_files(edits, packet)
     failed = {each.file for each in findings if each.severity == "error"}
     _sort_findings(findings, edits, packet)
 
@@ -155,21 +152,6 @@ def _is_immutable(path: str) -> bool:
 
 def _changed(path: str, *, is_gone: bool) -> Finding:
     return IMMUTABLE(f"A published artifact is {'deleted or renamed' if is_gone else 'edited'}.", file=path)
-
-
-def _review_files(edits: dict[str, Edit], packet: Packet) -> Iterator[Finding]:
-    """All in the registry that is no artifact. The indexer has scanned ledgers and templates for secrets."""
-    for path, edit in edits.items():
-        if kind_at(path):
-            continue
-        is_template, is_level = path.startswith(f"{TEMPLATES}/"), layout.is_level_file(path)
-        if edit.new is not None:
-            is_scanned = is_template or is_level or path in LEDGERS
-            yield from records.scan_text(path, edit.new, for_secrets=not is_scanned)
-        if path in LEDGERS:
-            packet.what_changed.append(Item("file", "A ledger changes.", path))
-        elif not is_level:
-            records.review_file(*(_TEMPLATE if is_template else _OTHER), path, edit, packet)
 
 
 def _sort_findings(findings: Iterable[Finding], edits: dict[str, Edit], packet: Packet) -> None:

@@ -1,25 +1,14 @@
-"""Review what is not an artifact: the three ledgers, templates, and the repository's other files."""
-
-import re
-from collections.abc import Iterator
-from contextlib import suppress
+"""Review what a proposal does to the three ledgers."""
 
 from acx.core.coordinates import Coordinate
-from acx.core.credentials import holds_private_key
-from acx.core.diff import changed_lines
-from acx.core.file_types import MAX_COMPARED_BYTES, file_text
-from acx.core.findings import Finding, JsonObject, RefusedError, Rule, capped, in_file
-from acx.core.hidden_text import find_hidden_text, find_hidden_values
+from acx.core.findings import JsonObject, RefusedError, Rule, in_file
 from acx.core.packet import Item, Packet
-from acx.core.secret_scan import SecretScan
-from acx.core.strict_json import read_json
 from acx.core.trust import TRUST_FILE
-from acx.core.wording import as_text, counted
+from acx.core.wording import as_text
 from acx.registry.ledgers import KEY_LEDGER, STATUS
 from acx.registry.proofs import TOKEN_PARTS, UNPROVEN, Prover
 from acx.registry.review.holdings import Holdings
 from acx.registry.review.signers import Signers
-from acx.registry.review.snapshots import Edit
 
 REWRITTEN = Rule("key-history-rewritten", "Put the earlier events back, and add yours after them.")
 BAD_ROTATION = Rule(
@@ -136,33 +125,3 @@ def review_status(holdings: Holdings, packet: Packet) -> None:
             packet.what_needs_human_approval.append(
                 Item("status-edited", f"The status of {name} changes:", STATUS, None, old, new)
             )
-
-
-def review_file(code: str, noun: str, path: str, edit: Edit, packet: Packet) -> None:
-    old, new = (None if side is None else counted(len(side), "byte") for side in edit)
-    texts = [
-        file_text(path, side or b"") if len(side or b"") <= MAX_COMPARED_BYTES else None for side in edit
-    ]
-    lines = ["@@ binary, or too large to show"]
-    if texts[0] is not None and texts[1] is not None:
-        lines = changed_lines(texts[0], texts[1])
-    # Each line is redacted alone, and a key's body says nothing of what it is.
-    if any(holds_private_key(side or b"") for side in edit):
-        lines = [line[:1] + re.sub("[A-Za-z0-9+/=]{16,}", "[hidden]", line[1:]) for line in lines]
-    verb = "added" if edit.old is None else "removed" if edit.new is None else "edited"
-    packet.what_changed.append(Item("file", f"{noun} is {verb}.", path))
-    packet.what_needs_human_approval.append(Item(code, f"{noun} is {verb}:", path, None, old, new, lines))
-
-
-def scan_text(path: str, data: bytes, *, for_secrets: bool) -> list[Finding]:
-    return in_file(path, capped(_scan(path, data, for_secrets=for_secrets)))
-
-
-def _scan(path: str, data: bytes, *, for_secrets: bool) -> Iterator[Finding]:
-    text = file_text(path, data) or ""
-    yield from SecretScan().text(text) if for_secrets else ()
-    yield from find_hidden_text(text.removeprefix("\ufeff"))
-    # JSON can spell a hidden character as an escape.
-    if path.endswith(".json") and "\\u" in text:
-        with suppress(RefusedError):
-            yield from find_hidden_values(read_json(data))
