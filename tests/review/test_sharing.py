@@ -72,15 +72,22 @@ def test_status_keeps_the_ledger(acx, registry):
 
 
 @pytest.mark.parametrize(
-    "arguments",
+    ("code", "arguments"),
     [
-        ("withdraw", SECOND, "--reason", "It is not there."),
-        ("withdraw", f"{PUBLISHER}/bake-bread", "--reason", "It names no version."),
-        ("withdraw", FIRST, "--reason", ""),
-        ("supersede", FIRST, "--by", FIRST, "--reason", "It follows itself."),
-        ("withdraw", FIRST, "--reason", "It has a bad link.", "--advisory", "javascript:1"),
+        ("status-unknown-artifact", ("withdraw", SECOND, "--reason", "It is not there.")),
+        (
+            "status-unknown-artifact",
+            ("withdraw", f"{PUBLISHER}/bake-bread", "--reason", "It names no version."),
+        ),
+        ("invalid-value", ("withdraw", FIRST, "--reason", "")),
+        ("status-successor", ("supersede", FIRST, "--by", FIRST, "--reason", "It follows itself.")),
+        (
+            "invalid-value",
+            ("withdraw", FIRST, "--reason", "It has a bad link.", "--advisory", "javascript:1"),
+        ),
     ],
 )
-def test_a_bad_status_leaves_the_ledger_alone(acx, registry, arguments):
-    assert acx("status", *arguments).code == 1
+def test_a_bad_status_leaves_the_ledger_alone(acx, registry, code, arguments):
+    result = acx("status", *arguments, "--json")
+    assert (result.code, result.codes) == (1, [code])
     assert not (registry / "status.json").exists()
