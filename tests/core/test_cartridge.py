@@ -1,3 +1,4 @@
+import sqlite3
 import zlib
 
 import pytest
@@ -18,6 +19,10 @@ def stored(data):
     return f"UPDATE sqlar SET data=x'{data.hex()}' WHERE name='{SKILL}'"
 
 
+def in_capitals(table):
+    return f"ALTER TABLE {table} RENAME TO other; ALTER TABLE other RENAME TO {table.upper()};"
+
+
 def skill(front_matter):
     return {"files": {SKILL: f"---\n{front_matter}\n---\nBody".encode()}}
 
@@ -31,6 +36,9 @@ def skill(front_matter):
         {"then": stored(zlib.compress(SKILL_TEXT, wbits=-15))},
         {"then": "UPDATE sqlar SET mode=33188, mtime=99"},
         {"then": VEC0},
+        {"then": in_capitals("sqlar") + "ALTER TABLE signatures RENAME public_key_pem TO Public_Key_Pem"},
+        {"then": "CREATE UNIQUE INDEX [by size] ON sqlar(sz DESC, name COLLATE NOCASE); ANALYZE"},
+        {"then": "PRAGMA auto_vacuum=FULL; PRAGMA page_size=65536; VACUUM"},
         {"then": "INSERT INTO cartridge VALUES('acx.lance_rows','3'), ('acx.lance_present','true')"},
         {"then": "INSERT INTO sqlar VALUES('save/vectors/memories.lance/_versions/1.manifest',420,0,0,NULL)"},
         {"files": {"rom/a.md": b"same", "rom/b.md": b"same", "rom/empty": b""}},
@@ -70,6 +78,7 @@ def test_a_database_closed_in_write_ahead_mode_is_read():
         (f"UPDATE memory SET oid='{DIGEST}'", "unsigned-copy-differs"),
         (f"UPDATE capabilities SET content_hash='{DIGEST}'", "unsigned-copy-differs"),
         ("UPDATE acx_skill SET content_sha256='0'", "unsigned-copy-differs"),
+        (in_capitals("acx_skill") + "UPDATE acx_skill SET content_sha256='0'", "unsigned-copy-differs"),
         ("""UPDATE acx_skill SET resources='[{"path": "skills/knead/SKILL.md"}]'""", "unsigned-copy-differs"),
         ("INSERT INTO cartridge VALUES('acx.vec0_format','note')", "content-not-signed"),
         ("UPDATE sqlar SET mode=41471", "archive-mode"),
@@ -120,6 +129,14 @@ def test_no_signature_and_no_key_are_no_pass():
         ("CREATE VIEW v AS SELECT 1", "cartridge-table"),
         ("CREATE TRIGGER t AFTER INSERT ON memory BEGIN SELECT 1; END", "cartridge-table"),
         ("CREATE INDEX i ON sqlar(length(data))", "cartridge-table"),
+        ("CREATE INDEX i ON sqlar(data LIKE name)", "cartridge-table"),
+        ("CREATE INDEX i ON sqlar(name) WHERE data LIKE name", "cartridge-table"),
+        (
+            "CREATE VIEW v AS SELECT 1; PRAGMA writable_schema=ON;"
+            "UPDATE sqlite_master SET type='index' WHERE name='v'",
+            "cartridge-damaged",
+        ),
+        ("UPDATE acx_skill SET ext=CAST(x'ff' AS TEXT)", "cartridge-damaged"),
         ("CREATE TABLE g(a, b AS (zeroblob(a)))", "cartridge-table"),
         ("INSERT INTO signatures SELECT * FROM signatures", "cartridge-table"),
         ("UPDATE cartridge SET value=x'00'", "cartridge-table"),
@@ -140,6 +157,21 @@ def test_no_signature_and_no_key_are_no_pass():
 def test_a_container_that_cannot_be_read_safely(then, code):
     verdict = verdict_on(cartridge(then=then))
     assert (verdict.standing.trust, codes(verdict.findings)) == ("invalid", [code])
+
+
+@pytest.mark.parametrize("name", ["upper(name)", "name || char(0) || 'x'"])
+def test_a_table_is_read_under_each_name_that_sqlite_takes_for_it(name):
+    data = cartridge(
+        then="INSERT INTO capabilities VALUES('cap-x','{}',''); PRAGMA writable_schema=ON;"
+        f"UPDATE sqlite_master SET name={name} WHERE name='capabilities'"
+    )
+    assert codes(verdict_on(data).findings) == ["content-not-signed"]
+
+
+def test_a_sqlite_without_deserialize_is_named(monkeypatch):
+    data = cartridge()
+    monkeypatch.setattr(sqlite3, "Connection", object)
+    assert codes(verdict_on(data).findings) == ["sqlite-too-old"]
 
 
 def test_a_cut_off_download_is_damaged():

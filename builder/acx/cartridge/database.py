@@ -4,10 +4,9 @@ import json
 import sqlite3
 import stat
 from collections.abc import Iterator
-from contextlib import closing
 
 from acx.core.canonical import bare_hex, canonical, digest_of
-from acx.core.cartridge.container import Row
+from acx.core.cartridge.container import Row, new_database
 from acx.core.cartridge.package import Package
 from acx.core.cartridge.rom import meta_oid
 from acx.core.cartridge.skills import RESTORE_LIST, SKILL_FILE, SKILLS
@@ -107,7 +106,7 @@ def write_image(package: Package, tables: Tables) -> bytes:
         for name, data in sorted(package.rom.files.items())
     ]
     has_save = any(row["zone"] == "save" for row in tables["memory"])
-    with closing(sqlite3.connect(":memory:")) as db:
+    with new_database() as db:
         db.executescript(f"PRAGMA user_version = {USER_VERSION | HAS_SAVE * has_save}; {_SCHEMA}")
         for table, rows in (
             tables | {"sqlar": archive, "acx_skill": list(_skill_index(package, tables))}

@@ -6,15 +6,14 @@ import math
 import re
 import sqlite3
 import tempfile
-from contextlib import closing
 from pathlib import Path
 
 from acx.cartridge.database import HAS_SAVE, file_row, insert, object_row
 from acx.cartridge.documents import ENGINE, LANCE_COLUMNS
 from acx.core.cartridge.archive import unpack
-from acx.core.cartridge.container import in_memory_form
+from acx.core.cartridge.container import BAD_TABLE, open_image
 from acx.core.cartridge.package import Package
-from acx.core.findings import JsonObject, RefusedError, Rule
+from acx.core.findings import JsonObject, RefusedError, Rule, quote
 
 NO_LANCE = Rule("lance-unavailable", 'In a clone of this tool, run: pip install ".[lance]"')
 
@@ -78,21 +77,28 @@ def dataset_in(package: Package) -> dict[str, bytes]:
 
 def with_dataset(data: bytes, files: dict[str, bytes], rows: int) -> bytes:
     """The same cartridge, with the dataset in its SAVE zone in place of any earlier one."""
-    stored = {f"{DATASET}/{name}": content for name, content in files.items()}
-    meta = {"acx.lance_present": "true", "acx.lance_path": DATASET, "acx.lance_rows": str(rows)}
-    with closing(sqlite3.connect(":memory:")) as db:
-        db.deserialize(in_memory_form(data))
-        [(version,)] = db.execute("PRAGMA user_version")
-        db.executescript(f"PRAGMA secure_delete = ON; PRAGMA user_version = {version | HAS_SAVE}")
-        db.execute("DELETE FROM sqlar WHERE name GLOB ?", [f"{DATASET}/*"])
-        db.execute("DELETE FROM objects WHERE zone = 'save' AND source_ref GLOB ?", [f"{DATASET}/*"])
-        insert(db, "sqlar", [file_row(*each) for each in stored.items()])
-        # In the reference's table, an object with the same content as a signed one would displace it.
-        objects = [object_row("sqlar", name, content, "save") for name, content in stored.items()]
-        insert(db, "objects", objects, verb="INSERT OR IGNORE")
-        insert(db, "cartridge", [{"key": key, "value": value} for key, value in meta.items()], verb="REPLACE")
-        db.commit()
+    with open_image(data) as db:
+        try:
+            _store(db, {f"{DATASET}/{name}": content for name, content in files.items()}, rows)
+        except sqlite3.IntegrityError as error:
+            raise RefusedError(
+                BAD_TABLE(f"A table does not take the dataset: {quote(str(error))}.")
+            ) from None
         return db.serialize()
+
+
+def _store(db: sqlite3.Connection, stored: dict[str, bytes], rows: int) -> None:
+    meta = {"acx.lance_present": "true", "acx.lance_path": DATASET, "acx.lance_rows": str(rows)}
+    [(version,)] = db.execute("PRAGMA user_version")
+    db.executescript(f"PRAGMA secure_delete = ON; PRAGMA user_version = {version | HAS_SAVE}")
+    db.execute("DELETE FROM sqlar WHERE name GLOB ?", [f"{DATASET}/*"])
+    db.execute("DELETE FROM objects WHERE zone = 'save' AND source_ref GLOB ?", [f"{DATASET}/*"])
+    insert(db, "sqlar", [file_row(*each) for each in stored.items()])
+    # In the reference's table, an object with the same content as a signed one would displace it.
+    objects = [object_row("sqlar", name, content, "save") for name, content in stored.items()]
+    insert(db, "objects", objects, verb="INSERT OR IGNORE")
+    insert(db, "cartridge", [{"key": key, "value": value} for key, value in meta.items()], verb="REPLACE")
+    db.commit()
 
 
 def _row(record: JsonObject) -> JsonObject:

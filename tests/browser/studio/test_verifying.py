@@ -37,6 +37,7 @@ FILES = {
     "bad-yaml.acx": cartridge(files={"rom/skills/x/SKILL.md": b"---\nname: x\ndescription: a: b\n---\n"}),
     "identity.acx": cartridge(files={IN_ROM: history()}),
     "forged-identity.acx": cartridge(files={IN_ROM: history(OTHER_KEY._replace(sign=lambda _: bytes(64)))}),
+    "computed.acx": cartridge(then="CREATE INDEX i ON sqlar(data LIKE name)"),
     "cut.acx": cartridge()[:5000],
 }
 

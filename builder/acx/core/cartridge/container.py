@@ -1,12 +1,13 @@
 """Open a cartridge's SQLite image in memory, read-only and with bounded work (SPEC 3.1, 3.2).
 
 The file's schema is the author's code. Nothing is selected until that schema is known to hold only
-plain tables, and every row is read once, by a full scan, so no index can tell a different story.
+plain tables and indexes, and SQLite's integrity check has shown that each index agrees with its table.
 """
 
 import re
 import sqlite3
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from itertools import repeat
 from typing import Any, NamedTuple
 
@@ -18,6 +19,7 @@ NOT_A_CARTRIDGE = Rule("not-a-cartridge", "Check that this is the right file, an
 FORMAT_VERSION = Rule("cartridge-version", "Upgrade this tool, or ask for a cartridge in format 1.")
 DAMAGED = Rule("cartridge-damaged", "Download or export the cartridge again.")
 BAD_TABLE = Rule("cartridge-table", "Export the cartridge again, with the tables of SPEC 3.2.")
+OLD_SQLITE = Rule("sqlite-too-old", "Use a Python that was built with SQLite 3.36 or later.")
 
 Row = dict[str, Any]
 
@@ -41,6 +43,9 @@ _UNREAD_COLUMNS = {"mtime", "body_tokens", "embedding"}
 _NULLABLE_COLUMNS = {"codebase_fingerprint", "public_key_pem", "subject_oid", "status_url", "data"}
 _NULLABLE_COLUMNS |= {"license", "compatibility", "skill_version", "ext", "artifact_fingerprint"}
 _STEP_BUDGET = 50_000_000
+# A column number of -2 marks an expression.
+_COMPUTED_INDEXES = """SELECT name FROM pragma_index_list(?) AS each
+  WHERE partial OR EXISTS (SELECT 1 FROM pragma_index_xinfo(each.name) WHERE cid = -2)"""
 
 # All cartridges from one exporter have the same schema. It is known by its whole text.
 _last_schema: dict[tuple[Any, ...], tuple[dict[str, list[str]], bool]] = {}
@@ -55,20 +60,33 @@ class Container(NamedTuple):
 def open_container(data: bytes) -> Container:
     """Read every known table, or raise `RefusedError`."""
     _check_header(data)
+    with open_image(data) as db:
+        db.execute("PRAGMA query_only=ON")
+        return _read_tables(db)
+
+
+def new_database() -> closing[sqlite3.Connection]:
+    """An empty one in memory. Python can link a SQLite that cannot turn that into bytes and back."""
+    if not hasattr(sqlite3.Connection, "deserialize"):
+        message = f"This Python's SQLite, {sqlite3.sqlite_version}, cannot hold a cartridge in memory."
+        raise RefusedError(OLD_SQLITE(message))
+    return closing(sqlite3.connect(":memory:"))
+
+
+@contextmanager
+def open_image(data: bytes) -> Iterator[sqlite3.Connection]:
+    """A copy of `data` in memory, on which work is bounded. SQLite's errors become `RefusedError`."""
+    # A closed write-ahead database is complete, but SQLite cannot open that mode in memory.
+    is_write_ahead = data[18:20] == b"\2\2"
     try:
-        with closing(sqlite3.connect(":memory:", isolation_level=None)) as db:
-            db.deserialize(in_memory_form(data))
+        with new_database() as db:
+            db.deserialize(data[:18] + b"\1\1" + data[20:] if is_write_ahead else data)
             _restrain(db)
-            return _read_tables(db)
+            yield db
     except (sqlite3.Error, UnicodeDecodeError, MemoryError) as error:
         if str(error) == "interrupted":
             raise RefusedError(LIMIT_EXCEEDED("Reading the database takes too many steps.")) from None
         raise RefusedError(DAMAGED(f"SQLite cannot read the file: {quote(str(error))}.")) from None
-
-
-def in_memory_form(data: bytes) -> bytes:
-    """A closed write-ahead database is complete, but SQLite cannot open that mode in memory."""
-    return data[:18] + b"\1\1" + data[20:] if data[18:20] == b"\2\2" else data
 
 
 def _check_header(data: bytes) -> None:
@@ -92,7 +110,7 @@ def _restrain(db: sqlite3.Connection) -> None:
     db.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, limits.CARTRIDGE_BYTES)
     db.setlimit(sqlite3.SQLITE_LIMIT_SQL_LENGTH, 16_384)
     db.executescript(
-        "PRAGMA trusted_schema=OFF; PRAGMA query_only=ON; PRAGMA cell_size_check=ON;"
+        "PRAGMA trusted_schema=OFF; PRAGMA cell_size_check=ON;"
         "PRAGMA ignore_check_constraints=ON; PRAGMA temp_store=MEMORY"
     )
 
@@ -141,24 +159,31 @@ def _read_schema(db: sqlite3.Connection) -> tuple[dict[str, list[str]], bool]:
 def _describe_tables(db: sqlite3.Connection, entries: tuple[Any, ...]) -> tuple[dict[str, list[str]], bool]:
     columns, findings, is_vec0 = {}, [], False
     for kind, name, has_pages, sql in entries:
-        if name == "vectors" and re.match(r'(?i)CREATE VIRTUAL TABLE "?vectors"? USING vec0 ?\(', sql):
+        if _folded(name) == "vectors" and re.match(
+            r'(?i)CREATE VIRTUAL TABLE "?vectors"? USING vec0 ?\(', sql
+        ):
             is_vec0 = True
         elif kind == "table" and has_pages and sql.startswith("CREATE TABLE"):
             described = db.execute(
                 "SELECT name, hidden, dflt_value FROM pragma_table_xinfo(?)", [name]
             ).fetchall()
-            columns[name] = [column for column, _, _ in described]
+            columns[_folded(name)] = [_folded(column) for column, _, _ in described]
             if any(hidden or len(default or "") > 64 for _, hidden, default in described):
                 findings.append(
                     BAD_TABLE(f"The table {quote(name)} computes a column instead of storing it.")
                 )
-        elif kind != "index" or not re.fullmatch(r'(?:CREATE [\w\s"]+\([\w\s",]+\))?', sql):
-            findings.append(
-                BAD_TABLE(f"{quote(name)} is a view, a trigger, a virtual table or a computed index.")
-            )
+            for (index,) in db.execute(_COMPUTED_INDEXES, [name]):
+                findings.append(BAD_TABLE(f"The index {quote(index)} holds an expression."))
+        elif kind != "index":
+            findings.append(BAD_TABLE(f"{quote(name)} is a view, a trigger or a virtual table."))
     if findings:
         raise RefusedError(*findings)
     return columns, is_vec0
+
+
+def _folded(name: str) -> str:
+    """A name as SQLite, and so every other reader, takes it: up to a NUL, and in any ASCII case."""
+    return name.partition("\0")[0].encode().lower().decode()
 
 
 def _read_rows(db: sqlite3.Connection, table: str, columns: list[str]) -> list[Row]:
