@@ -10,6 +10,8 @@ from pathlib import Path
 import pytest
 
 from acx.cartridge.memory import codebase_fingerprint, partition
+from acx.cartridge.vectors import with_dataset
+from acx.core.findings import RefusedError
 from support.cartridges import cartridge
 from support.documents import verdict_on
 from support.registries import write
@@ -179,8 +181,11 @@ def test_lance_writes_a_real_dataset_and_leaves_the_rom_alone(acx):
     digest = export(
         acx, agent(PORTABLE | {"title": "Rest", "summary": "REST!"}, LEARNED), "--include-field-learned"
     ).json["digest"]
+    Path("a.acx").chmod(0o600)
     for _ in range(2):
         assert apart("-m", "acx", "lance", "a.acx", "--json")["rows"] == 2
+    written = [Path("a.acx"), *filter(Path.is_file, Path("a.memories.lance").rglob("*"))]
+    assert {path.stat().st_mode & 0o777 for path in written} == {0o600}
     read = "import json, lance; print(json.dumps(lance.dataset('a.memories.lance').to_table().to_pylist()))"
     first, second = apart("-c", read)
     hashed = hashlib.sha1(b"rest").digest()
@@ -190,6 +195,41 @@ def test_lance_writes_a_real_dataset_and_leaves_the_rom_alone(acx):
     assert b"memories.lance/" not in Path("b.acx").read_bytes()
     write(Path("a.memories.lance/mine"), "")
     assert apart("-m", "acx", "lance", "a.acx", "--json")["findings"][0]["code"] == "would-overwrite"
+
+
+def test_a_cartridge_is_not_replaced_while_a_host_has_changes_in_its_write_ahead_log(acx):
+    export(acx, agent(PORTABLE))
+    with closing(sqlite3.connect("a.acx")) as host:
+        host.executescript("PRAGMA journal_mode=WAL; INSERT INTO sqlar VALUES('save/a', 420, 0, 1, 'x')")
+        before = Path("a.acx").read_bytes()
+        assert export(acx, "source").codes == ["cartridge-in-use"]
+        assert apart("-m", "acx", "lance", "a.acx", "--json")["findings"][0]["code"] == "cartridge-in-use"
+        assert Path("a.acx").read_bytes() == before
+    assert export(acx, "source").codes == ["would-overwrite"]
+
+
+@pytest.mark.parametrize(
+    ("change", "codes"),
+    [
+        ("PRAGMA journal_mode=PERSIST; UPDATE sqlar SET mtime=1", []),
+        ("PRAGMA synchronous=OFF; BEGIN; UPDATE sqlar SET mtime=1", ["cartridge-in-use"]),
+        ("CREATE TABLE notes(text)", ["would-overwrite"]),
+    ],
+)
+def test_an_export_loses_nothing_that_another_program_wrote(acx, change, codes):
+    source = author(knead="a")
+    export(acx, source)
+    with closing(sqlite3.connect("a.acx")) as host:
+        host.executescript(change)
+        assert export(acx, source).codes == codes
+
+
+def test_storing_a_dataset_runs_none_of_the_authors_checks_and_names_a_table_that_refuses_it():
+    checked = cartridge(then="ALTER TABLE cartridge ADD COLUMN a CHECK(key NOT LIKE 'acx.lance%')")
+    assert verdict_on(with_dataset(checked, {"a": b"x"}, 1)).ok
+    with pytest.raises(RefusedError) as refusal:
+        with_dataset(cartridge(then="CREATE UNIQUE INDEX i ON sqlar(sz, data)"), {"a": b"x", "b": b"x"}, 1)
+    assert [each.code for each in refusal.value.findings] == ["cartridge-table"]
 
 
 def test_a_salt_that_could_be_guessed_is_refused(acx):

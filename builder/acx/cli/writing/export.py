@@ -8,6 +8,7 @@ from pathlib import Path
 
 from acx import ed25519
 from acx.cartridge.export import Request, assemble, sign
+from acx.cartridge.journals import refuse_if_in_use
 from acx.cartridge.manifest import MANIFEST
 from acx.cli.common import add_json, home_folder
 from acx.cli.keystore import installation_salt
@@ -124,6 +125,7 @@ def _member(name: str) -> Callable[[str], str]:
 
 def _refuse_to_lose(out: Path, new: Package, keyid: str | None) -> None:
     """Replace only the signer's own export of this version, if nothing was added to it since."""
+    refuse_if_in_use(out)
     if not os.path.lexists(out):
         return
     earlier = ed25519.run(examine(CARTRIDGE, read_file(out, CARTRIDGE.max_bytes), {}))
@@ -148,11 +150,13 @@ def _refuse_to_lose(out: Path, new: Package, keyid: str | None) -> None:
     has_more = any(each.part not in {"memory", "objects"} for each in find_save_data(old))
     if (
         has_more
+        or old.container.extras
         or old.container.tables["attestations"]
         or any(row["zone"] == "save" and row["id"] not in kept for row in saved)
     ):
         raise RefusedError(
             WOULD_OVERWRITE(
-                "This cartridge has SAVE data or attestations, which would be lost.", file=str(out)
+                "This cartridge has SAVE data, attestations or added tables, which would be lost.",
+                file=str(out),
             )
         )

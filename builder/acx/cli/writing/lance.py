@@ -6,6 +6,7 @@ import shutil
 import stat
 from pathlib import Path
 
+from acx.cartridge.journals import refuse_if_in_use
 from acx.cartridge.vectors import DATASET, dataset_in, make_dataset, with_dataset
 from acx.cli.common import add_file, add_json
 from acx.cli.output import print_fields, print_json
@@ -13,7 +14,7 @@ from acx.cli.verdicts import add_trust, read_trust, verdict_on_bytes
 from acx.core.findings import RefusedError
 from acx.core.kinds import CARTRIDGE
 from acx.core.verify import Expected
-from acx.files import WOULD_OVERWRITE, read_file, write_file, write_new
+from acx.files import WOULD_OVERWRITE, read_file, write_file
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -35,9 +36,14 @@ def run(options: argparse.Namespace) -> bool:
     standalone = (
         None if options.no_standalone else path.with_name(f"{path.name.removesuffix('.acx')}.memories.lance")
     )
+    refuse_if_in_use(path)
+    # The dataset holds private memory too, so it is no more readable than the cartridge.
+    mode = stat.S_IMODE(path.stat().st_mode)
     if standalone:
-        _write_standalone(standalone, files, earlier=dataset_in(package))
-    write_file(path.resolve(), image, mode=stat.S_IMODE(path.stat().st_mode))
+        _remove_standalone(standalone, earlier=dataset_in(package))
+        for name, content in files.items():
+            write_file(standalone / name, content, mode=mode & 0o666, overwrite=False)
+    write_file(path.resolve(), image, mode=mode)
     result = {"rows": rows, "embedded": DATASET, "standalone": standalone and str(standalone)}
     if options.json:
         print_json({"ok": True, **result})
@@ -46,8 +52,8 @@ def run(options: argparse.Namespace) -> bool:
     return True
 
 
-def _write_standalone(folder: Path, files: dict[str, bytes], earlier: dict[str, bytes]) -> None:
-    """It may replace only the copy of the cartridge's earlier dataset: someone may have added to another."""
+def _remove_standalone(folder: Path, earlier: dict[str, bytes]) -> None:
+    """Only if it is the copy of the cartridge's earlier dataset: someone may have added to another."""
     if os.path.lexists(folder):
         present = {
             each.relative_to(folder).as_posix(): each.read_bytes()
@@ -60,4 +66,3 @@ def _write_standalone(folder: Path, files: dict[str, bytes], earlier: dict[str, 
                 WOULD_OVERWRITE("This is not the cartridge's own dataset.", file=str(folder), remedy=remedy)
             )
         shutil.rmtree(folder)
-    write_new({folder / name: content for name, content in files.items()})

@@ -1,0 +1,23 @@
+"""The files beside a database, in which SQLite keeps changes that the database itself lacks."""
+
+import os
+from pathlib import Path
+
+from acx.core.findings import RefusedError, Rule
+
+IN_USE = Rule(
+    "cartridge-in-use",
+    "Close the program that has the cartridge open. If none has, run: sqlite3 FILE 'PRAGMA quick_check'",
+)
+
+
+def refuse_if_in_use(cartridge: Path) -> None:
+    """Before a cartridge is replaced: its journal's changes would be lost, or applied to the new file."""
+    for suffix in ("-wal", "-journal"):
+        if os.path.isfile(journal := os.path.realpath(cartridge) + suffix):
+            with open(journal, "rb") as file:
+                # A finished journal is empty, or its header is zeroed.
+                if any(file.read(1)):
+                    raise RefusedError(
+                        IN_USE("This may hold changes that the cartridge lacks.", file=journal)
+                    )
