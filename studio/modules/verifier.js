@@ -49,10 +49,10 @@ class Verifier extends EventTarget {
     return result;
   }
 
-  #receive({ id, answer, fault, progress, ready }) {
+  #receive({ id, answer, failure, progress, ready }) {
     if (id) {
       const { resolve, reject } = this.#waiting.get(id);
-      if (fault) reject(new Error(`Studio has a fault, which is worth reporting: ${fault}`));
+      if (failure) reject(new Error(failure));
       else resolve(answer);
       this.#waiting.delete(id);
       this.#watch();

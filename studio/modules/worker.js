@@ -42,16 +42,19 @@ async function boot() {
   return python.pyimport("acx.editor.bridge").call_from_js;
 }
 
+/** The browser lacks something that one call needs. The worker is sound, and drafts need no signature. */
+class Unsupported extends Error {}
+
 async function isValidSignature(check) {
   const [key, message, signature] = check.toJs();
   check.destroy();
-  if (!crypto.subtle) throw new Error("browsers check signatures only on https pages and on localhost");
+  if (!crypto.subtle) throw new Unsupported("Browsers check signatures only on https pages and on localhost.");
   try {
     const publicKey = await crypto.subtle.importKey("raw", key, "Ed25519", false, ["verify"]);
     return await crypto.subtle.verify("Ed25519", publicKey, signature, message);
   } catch (error) {
     if (error.name === "DataError") return false;
-    throw new Error("this browser cannot check Ed25519 signatures");
+    throw new Unsupported("This browser cannot check Ed25519 signatures.");
   }
 }
 
@@ -72,8 +75,10 @@ addEventListener("message", async ({ data: message }) => {
   try {
     postMessage({ id: message.id, answer: await answer(await booted, message) });
   } catch (error) {
+    const fail = (failure) => postMessage({ id: message.id, failure });
+    if (error instanceof Unsupported) fail(`${error.message} Run \`acx verify\` on the file instead.`);
     // An exception in Python leaves it sound. Anything else may not.
-    if (error.name === "PythonError") postMessage({ id: message.id, fault: lastLine(error) });
+    else if (error.name === "PythonError") fail(`Studio has a fault, which is worth reporting: ${lastLine(error)}`);
     else report(error);
   }
 });

@@ -58,14 +58,22 @@ def test_a_dead_worker_is_replaced_and_no_edit_is_lost(studio):
     expect(studio.locator("#name")).to_have_text("Typed meanwhile")
 
 
-def test_a_browser_without_ed25519_gives_no_verdict(studio):
+def test_a_browser_that_cannot_check_a_signature_gives_no_verdict_and_still_edits(studio):
     give(studio, "draft.cal.json", workflow()).wait_for()
-    studio.workers[0].evaluate(
-        "() => { crypto.subtle.importKey = () => Promise.reject(new DOMException('', 'NotSupportedError')) }"
-    )
-    give(studio, "signed.cal.json", signed(workflow()))
-    expect(studio.locator("#report")).to_contain_text("cannot check Ed25519")
-    expect(studio.locator("[data-verdict]")).to_have_count(0)
+    [worker] = studio.workers
+    for lack, says in (
+        (
+            "crypto.subtle.importKey = () => Promise.reject(new DOMException('', 'NotSupportedError'))",
+            "cannot check Ed25519",
+        ),
+        ("Object.defineProperty(crypto, 'subtle', { value: undefined })", "only on https pages"),
+    ):
+        worker.evaluate(f"() => {{ {lack} }}")
+        give(studio, "signed.cal.json", signed(workflow()))
+        expect(studio.locator("#report")).to_contain_text(says)
+        expect(studio.locator("[data-verdict]")).to_have_count(0)
+    open_draft(studio, workflow())
+    assert studio.workers == [worker]
 
 
 def test_builder_serves_studio_without_a_registry(page, tmp_path):
