@@ -1,9 +1,10 @@
 import subprocess
 import sys
 
-from support.documents import changed
-from support.editing import ask
-from support.runs import flow
+from support.documents import DIGEST, changed, signed, workflow
+from support.editing import ask, verifying
+from support.registries import WORKFLOW_PATH
+from support.runs import RECORD, flow, start
 
 
 def rehearse(document, *choices, **script):
@@ -21,6 +22,16 @@ def test_frames_hold_what_changed_with_hidden_text_revealed():
     assert [list(frame["variables"]) for frame in frames] == [["a", "note"], ["a"], []]
     assert frames[0]["variables"] == {"a": "not set", "note": '"a⟦U+202E⟧b"'}
     assert [frame["marks"] for frame in frames[1:]] == [{"/nodes/1": "held"}, {"/nodes/2": "working"}]
+
+
+def test_a_record_is_known_as_the_command_line_knows_it(acx):
+    start(acx, flow("a>end"))
+    record = RECORD.read_bytes()
+    assert verifying("report", record)["result"]["record"]["isSound"]
+    document = signed(workflow({"name": "acx-exchange.run/1"}))
+    assert verifying("report", {"name": document["name"]} | document)["result"]["accepted"]
+    report = verifying("report", record, digest=DIGEST, path=f"/data/artifacts/{WORKFLOW_PATH}")["result"]
+    assert (report["accepted"], report["trust"]) == (False, "invalid")
 
 
 def test_the_way_to_a_first_verdict_imports_no_state_machine():

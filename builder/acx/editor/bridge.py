@@ -44,12 +44,14 @@ def _edit(data: bytes, kind: str, edit: str, at: str, **arguments: Any) -> JsonO
 
 
 def _report(data: bytes, **about: Any) -> Checking[JsonObject]:
-    """The state machine is imported only for a record, since a first verdict waits for every import."""
-    if b'"acx-exchange.run/' not in data[:40]:
-        return (yield from report.report(data, **about))
-    from acx.editor.playback import play
+    """A page that names a digest asks about that artifact, and a record in its place is the wrong file."""
+    # The state machine is imported only if it may be needed, since a first verdict waits for every import.
+    if "digest" not in about and b"acx-exchange.run/" in data:
+        from acx.editor.playback import is_record, play
 
-    return {"record": (yield from play(data))}
+        if is_record(data):
+            return {"record": (yield from play(data))}
+    return (yield from report.report(data, **about))
 
 
 def _rehearse(data: bytes, **script: Any) -> JsonObject:

@@ -4,6 +4,7 @@ import json
 from itertools import islice
 from typing import Any
 
+from acx.core.chain import is_chain
 from acx.core.documents.workflow import FORMAT
 from acx.core.findings import JsonObject, RefusedError, has_errors
 from acx.core.keys import Checking
@@ -11,7 +12,7 @@ from acx.core.kinds import WORKFLOW
 from acx.core.positions import locate
 from acx.core.runs import narration
 from acx.core.runs.machine import Activation, Run
-from acx.core.runs.record import replay
+from acx.core.runs.record import RUN_RECORD, replay
 from acx.core.runs.rehearsal import NOTICE, Rehearsal
 from acx.core.runs.setup import is_required
 from acx.core.runs.variables import read_inputs
@@ -98,6 +99,10 @@ def _offer(rehearsal: Rehearsal, waiting: Activation) -> JsonObject:
         "choices": rehearsal.choices(waiting),
         "takesReport": waiting.id in rehearsal.run.tasks,
     }
+
+
+def is_record(data: bytes) -> bool:
+    return is_chain(RUN_RECORD, data)
 
 
 def play(data: bytes) -> Checking[JsonObject]:
