@@ -182,10 +182,8 @@ def test_unsigned_columns_have_no_say_in_what_is_installed(acx):
     ids=ascii,
 )
 def test_no_restored_name_can_leave_its_skill_or_take_anothers_place(acx, name):
-    assert set(install(acx, restoring({EXTRA: {"name": name}}), "--force").codes) <= {
-        "unsafe-path",
-        "path-collision",
-    }
+    code = "path-collision" if name in {"skill.MD", "SKILL.md/x"} else "unsafe-path"
+    assert install(acx, restoring({EXTRA: {"name": name}}), "--force").codes == [code]
     assert not SKILLS.exists()
 
 

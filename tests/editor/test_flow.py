@@ -106,4 +106,6 @@ def test_a_condition_on_a_deleted_task_becomes_a_finding():
     ],
 )
 def test_an_edit_of_what_is_no_part_is_refused(edit, at, arguments):
-    assert "refused" in attempt(workflow(), edit, at, **arguments)
+    assert [each["code"] for each in attempt(workflow(), edit, at, **arguments)["refused"]] == [
+        "edit-refused"
+    ]

@@ -6,7 +6,7 @@ import pytest
 
 from acx.core.shapes import load_schema
 from support.documents import REMOVE, changed, graph, kind_of, paths_in, workflow
-from support.editing import ask, attempt, edited, errors_in, every_field, refusal, view_of
+from support.editing import ask, edited, errors_in, every_field, refusal, view_of
 
 IS_GOOD = workflow()["edges"][1]["when"]
 
@@ -221,4 +221,4 @@ def test_a_name_that_nothing_declares_gets_a_box():
         "unknown-reference",
         "/edges/0",
     )
-    assert "result" in attempt(workflow({"edges/0/to": "tatse"}), "delete", "/edges/0")
+    assert edited(workflow({"edges/0/to": "tatse"}), "delete", "/edges/0") == workflow({"edges/0": REMOVE})

@@ -58,10 +58,18 @@ def test_a_new_version_changes_only_the_version(version, following):
 
 
 @pytest.mark.parametrize(
-    "parent", [PARENT | {"name": "Changed"}, workflow(), signed(workflow({"start": "x"})), cartridge()]
+    ("parent", "code"),
+    [
+        (PARENT | {"name": "Changed"}, "content-changed"),
+        (workflow(), "unsigned"),
+        (signed(workflow({"start": "x"})), "unknown-reference"),
+        (cartridge(), "edit-refused"),
+    ],
+    ids=range(4),
 )
-def test_only_an_accepted_document_can_be_a_parent(parent):
-    assert "refused" in verifying("derive", parent, how="remix", source="")
+def test_only_an_accepted_document_can_be_a_parent(parent, code):
+    refused = verifying("derive", parent, how="remix", source="")["refused"]
+    assert {each["code"] for each in refused if each["severity"] == "error"} == {code}
 
 
 @pytest.mark.parametrize(

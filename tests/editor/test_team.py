@@ -50,5 +50,8 @@ def test_a_pin_comes_from_verified_bytes_and_gives_seats_parts_that_exist():
     loop = document["loops"][1]
     assert loop["workflowRef"] | {"artifactType": "workflow"} == reference(signed(workflow()))
     assert (loop["kind"], loop["actorBindings"][0]["participants"]) == ("acx-workflow", ["baker"])
-    assert "refused" in verifying("read_pin", signed(workflow()) | {"name": "Changed"})
-    assert "refused" in verifying("read_pin", signed(graph()))
+    for file, code in (
+        (signed(workflow()) | {"name": "Changed"}, "content-changed"),
+        (signed(graph()), "edit-refused"),
+    ):
+        assert [each["code"] for each in verifying("read_pin", file)["refused"]] == [code]
