@@ -73,3 +73,9 @@ def test_a_repeated_link_cannot_multiply_the_page():
 def test_one_artifact_gets_a_bounded_amount_of_highlighting():
     code, script = Highlighter(), "import os\n" * 3000
     assert ["<span" in code.highlight(script, "python") for _ in range(3)] == [True, True, False]
+
+
+def test_a_text_that_two_versions_share_links_to_the_files_of_each():
+    text = "[notes](notes.md)"
+    assert '<a href="#here"' in render(text)
+    assert "<a " not in render_markdown(text, lambda _: None, Highlighter())

@@ -2,6 +2,7 @@
 
 from functools import cache
 from html import escape
+from itertools import groupby
 
 from markupsafe import Markup
 from pygments.lexer import Lexer
@@ -9,6 +10,7 @@ from pygments.lexers import get_lexer_by_name
 from pygments.token import Comment, Generic, Keyword, Literal, Name, _TokenType
 
 from acx.core.invisible import reveal
+from acx.site.content.recent import kept_for_recent_texts
 
 # Publishers choose the text, so they do not also get to choose among hundreds of seldom-used lexers.
 LANGUAGES = {
@@ -53,15 +55,24 @@ class Highlighter:
     def highlight(self, code: str, language: str) -> Markup:
         code, known = reveal(code), LANGUAGES.get(language.lower())
         cost = len(code) * (len(code) + 1000)
-        if known and cost <= self._budget:
-            self._budget -= cost
-            tokens = list(_lexer(known).get_tokens(code))
-            # Some lexers drop text that they do not expect, and a reader must see all of it.
-            if "".join(text for _, text in tokens).rstrip("\n") == code.replace("\r\n", "\n").rstrip("\n"):
-                return Markup(
-                    "".join(_span(_class_of(kind), escape(text, quote=False)) for kind, text in tokens)
-                )
-        return Markup(escape(code, quote=False))
+        if not known or cost > self._budget:
+            return _plain(code)
+        self._budget -= cost
+        return _highlighted(code, known)
+
+
+def _plain(code: str) -> Markup:
+    return Markup(escape(code, quote=False))
+
+
+@kept_for_recent_texts(2_000_000)
+def _highlighted(code: str, language: str) -> Markup:
+    tokens = list(_lexer(language).get_tokens(code))
+    # Some lexers drop text that they do not expect, and a reader must see all of it.
+    if "".join([text for _, text in tokens]).rstrip("\n") != code.replace("\r\n", "\n").rstrip("\n"):
+        return _plain(code)
+    runs = groupby(tokens, key=lambda token: _class_of(token[0]))
+    return Markup("".join([_span(name, "".join([text for _, text in run])) for name, run in runs]))
 
 
 @cache
@@ -75,4 +86,5 @@ def _class_of(kind: _TokenType) -> str | None:
 
 
 def _span(name: str | None, text: str) -> str:
-    return f'<span class="{name}">{text}</span>' if name else text
+    html = escape(text, quote=False)
+    return f'<span class="{name}">{html}</span>' if name else html

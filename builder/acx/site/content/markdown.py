@@ -16,6 +16,7 @@ from markupsafe import Markup
 
 from acx.core.invisible import reveal
 from acx.site.content.code import LANGUAGES, Highlighter
+from acx.site.content.recent import kept_for_recent_texts
 from acx.site.urls import is_web_address
 
 _MAX_CHARACTERS = 200_000
@@ -29,12 +30,19 @@ Environment = MutableMapping[str, Any]
 def render_markdown(text: str, local_link: Callable[[str], str | None], code: Highlighter) -> Markup:
     """`local_link` gives the address of a relative link's target, if it has one on the page."""
     parser, text = _parser(), reveal(text)
-    environment: Environment = {"local_link": local_link, "code": code, "links": []}
-    tokens = parser.parse(text, environment) if len(text) <= _MAX_CHARACTERS else None
-    if tokens is None or _drops_text(tokens, text) or _link_characters(tokens) > 10 * len(text):
+    tokens = _parse(text) if len(text) <= _MAX_CHARACTERS else None
+    if tokens is None:
         return Markup("<pre><code>{}</code></pre>").format(text)
+    environment: Environment = {"local_link": local_link, "code": code, "links": []}
     # Revealed again, since an entity such as &#x202E; is visible only in the source.
     return Markup(reveal(parser.renderer.render(tokens, parser.options, environment), escape))
+
+
+@kept_for_recent_texts(_MAX_CHARACTERS)
+def _parse(text: str) -> Tokens | None:
+    """None if it is better shown as it was written."""
+    tokens = _parser().parse(text)
+    return None if _drops_text(tokens, text) or _link_characters(tokens) > 10 * len(text) else tokens
 
 
 def _link_characters(tokens: Tokens) -> int:
