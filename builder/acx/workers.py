@@ -12,8 +12,9 @@ from typing import Any, NamedTuple, TypeVar, cast
 Job = TypeVar("Job")
 Result = TypeVar("Result")
 
-# With fewer jobs than this for each, starting a process costs more than it saves.
+# With fewer jobs and fewer bytes than this for each, starting a process costs more than it saves.
 _JOBS_PER_WORKER = 32
+_BYTES_PER_WORKER = 1_000_000
 
 _work: Callable[[Any], Any]
 
@@ -28,9 +29,18 @@ class Workers(NamedTuple):
     on_progress: Callable[[str, int, int], None] | None = None
     """Gets the stage's name, the jobs done and the jobs in all."""
 
-    def map(self, stage: str, work: Callable[[Job], Result], jobs: Sequence[Job]) -> Iterator[Result]:
-        """Each process is sent `work` once, so it may carry large settings."""
-        for done, result in enumerate(_spread(work, jobs, self.processes or usable_cores()), 1):
+    def map(
+        self,
+        stage: str,
+        work: Callable[[Job], Result],
+        jobs: Sequence[Job],
+        size_of: Callable[[Job], int] = lambda _: 0,
+    ) -> Iterator[Result]:
+        """Each process is sent `work` once, so it may carry large settings. `size_of` counts bytes."""
+        most, worthwhile = min(self.processes or usable_cores(), len(jobs)), len(jobs) // _JOBS_PER_WORKER
+        if worthwhile < most:
+            worthwhile = max(worthwhile, sum(map(size_of, jobs)) // _BYTES_PER_WORKER)
+        for done, result in enumerate(_spread(work, jobs, min(most, worthwhile)), 1):
             if self.on_progress:
                 self.on_progress(stage, done, len(jobs))
             yield result
@@ -75,7 +85,6 @@ def _context() -> Any:
 
 
 def _spread(work: Callable[[Job], Result], jobs: Sequence[Job], workers: int) -> Iterator[Result]:
-    workers = min(workers, len(jobs) // _JOBS_PER_WORKER)
     if workers < 2:
         yield from map(work, jobs)
         return

@@ -64,8 +64,14 @@ class Admitter(NamedTuple):
         known = earlier.by_path if earlier.keyids == keyids else {}
         found = {each.path: known[each.path] for each in sources if self._is_unchanged(known.get(each.path))}
         changed = [each for each in sources if each.path not in found]
-        found |= {each.source.path: each for each in workers.map("Verifying", self.admit, changed)}
+        admitted = workers.map("Verifying", self.admit, changed, self._size_of)
+        found |= {each.source.path: each for each in admitted}
         return Admissions(keyids, {each.path: found[each.path] for each in sources})
+
+    def _size_of(self, source: Source) -> int:
+        with suppress(OSError):
+            return (self.root / source.path).stat().st_size
+        return 0
 
     def _is_unchanged(self, admission: Admission | None) -> bool:
         with suppress(RefusedError):

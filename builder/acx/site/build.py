@@ -35,7 +35,7 @@ from acx.site.output import publish, refuse_overlap, staging_in, survey
 from acx.site.rendering import Renderer, forget_templates
 from acx.site.search import search_files
 from acx.site.series import Series, Version, link_catalog, series_of
-from acx.site.series_pages import SeriesStage, Written
+from acx.site.series_pages import SeriesStage, Written, bytes_to_reread
 from acx.site.settings import Settings
 from acx.site.staging import SiteFile
 from acx.site.studio.bundle import Bundle
@@ -84,12 +84,11 @@ def build_site(
         )
         kept = earlier.reusable(pages, every_series, surveyed().intact)
         stale = [series for series in every_series if series.page not in kept]
-        results = zip(stale, workers.map("Writing pages", pages.write, stale), strict=True)
+        results = zip(stale, workers.map("Writing pages", pages.write, stale, bytes_to_reread), strict=True)
         written = kept | {series.page: result for series, result in results}
         workers = workers if len(catalog.entries) <= _MOST_FORKED else Workers(1)
         if cache and is_worth_saving(len(stale), len(every_series)):
-            remembered = Remembered.of(catalog.admissions, pages, every_series, written)
-            remembered = remembered._replace(examined=catalog.levels.examinations if catalog.levels else {})
+            remembered = Remembered.of(catalog, pages, every_series, written)
             stack.callback(stack.enter_context(workers.aside(cache.save, remembered)))
             # One such copy at a time.
             workers = Workers(1)

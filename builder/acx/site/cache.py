@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 
 from acx.files import cache_folder, name_for, packaged_files
 from acx.registry.admission import NO_ADMISSIONS, Admissions
+from acx.registry.catalog import Catalog
 from acx.site.rendering import Renderer
 from acx.site.series import Series
 from acx.site.series_pages import SeriesStage, Written
@@ -31,7 +32,7 @@ class Remembered(NamedTuple):
     @classmethod
     def of(
         cls,
-        admissions: Admissions,
+        catalog: Catalog,
         pages: SeriesStage,
         every_series: list[Series],
         written: dict[str, Written],
@@ -40,10 +41,11 @@ class Remembered(NamedTuple):
             path: each._replace(product=each.product._replace(prepared=None, files=[]))
             if each.product.prepared
             else each
-            for path, each in admissions.by_path.items()
+            for path, each in catalog.admissions.by_path.items()
         }
         series = {each.page: (pages.inputs(each), written[each.page]) for each in every_series}
-        return cls(admissions._replace(by_path=by_path), series)
+        examined = catalog.levels.examinations if catalog.levels else {}
+        return cls(catalog.admissions._replace(by_path=by_path), series, examined)
 
     def reusable(
         self, pages: SeriesStage, every_series: list[Series], present: dict[str, str]

@@ -34,7 +34,7 @@ class Renderer(NamedTuple):
     def render(self, template: str, **context: Any) -> str:
         overrides = self.settings.templates
         try:
-            compiled = _environment(overrides).get_template(template)
+            compiled = environment_for(overrides).get_template(template)
             return compiled.render(context, site=self.settings, assets=self.assets, kinds=self.kinds)
         except Exception as error:
             if not overrides:
@@ -63,11 +63,11 @@ class _Optional(jinja2.Undefined):
 
 def forget_templates() -> None:
     """An operator's may have changed since the last build in this process."""
-    _environment.cache_clear()
+    environment_for.cache_clear()
 
 
 @lru_cache(maxsize=1)
-def _environment(overrides: Path | None) -> jinja2.Environment:
+def environment_for(overrides: Path | None) -> jinja2.Environment:
     built_in = jinja2.ChoiceLoader(
         [jinja2.PackageLoader(name) for name in ("acx.site_src", "acx.studio_src")]
     )

@@ -144,6 +144,10 @@ class SeriesStage(NamedTuple):
         return Markup(self.renderer.render("content/changes.html", changes=shown, more=more))
 
 
+def bytes_to_reread(series: Series) -> int:
+    return sum(listing.download.size for listing, staged, _ in series.versions if not staged.prepared)
+
+
 def _series_data(series: Series) -> bytes:
     listing = series.featured.listing
     versions = [

@@ -11,7 +11,7 @@ from jinja2 import nodes
 
 from acx.core import limits
 from acx.core.findings import Finding, capped, in_file, quote
-from acx.site.rendering import TEMPLATE_ERROR, _environment
+from acx.site.rendering import TEMPLATE_ERROR, environment_for
 
 
 def check_templates(names: Iterable[str], read: Callable[[str], bytes | None]) -> Iterator[Finding]:
@@ -44,18 +44,18 @@ def check_templates(names: Iterable[str], read: Callable[[str], bytes | None]) -
 def _parse(data: bytes) -> nodes.Template:
     if len(data) > limits.MIB:
         raise ValueError("review reads a template of up to 1 MiB")
-    return _environment(None).parse(data.decode("utf-8-sig"))
+    return environment_for(None).parse(data.decode("utf-8-sig"))
 
 
 def _is_built_in(name: str) -> bool:
-    environment = _environment(None)
+    environment = environment_for(None)
     with suppress(jinja2.TemplateNotFound, ValueError):
         return bool(environment.loader and environment.loader.get_source(environment, name))
     return False
 
 
 def _misused_names(tree: nodes.Template) -> Iterator[Finding]:
-    environment, blocks = _environment(None), set()
+    environment, blocks = environment_for(None), set()
     for use in tree.find_all(nodes.Filter):
         if use.name not in environment.filters:
             yield _at(use, f"There is no filter {quote(use.name)}.")
