@@ -82,6 +82,7 @@ def test_after_a_rotation_the_old_key_lasts_until_its_end_and_the_new_one_goes_o
         ({}, f"{PUBLISHER}/rye", "trusted"),
         ({}, f"{PUBLISHER}-two", "tampered"),
         (github("repo:Bakery/bread:ref:refs/heads/main"), "io.github.bakery", "trusted"),
+        (github("repo:Bakery@12/bread@34:ref:refs/heads/main"), "io.github.bakery", "trusted"),
         (github("repo:bakery-two/bread:ref:refs/heads/main"), "io.github.bakery", "portable"),
         (github("repo:bakery/bread") | {"publisherId": PUBLISHER}, PUBLISHER, "portable"),
         (

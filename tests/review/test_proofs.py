@@ -15,7 +15,7 @@ from support.sites import OUT
 TRUST = REGISTRY / "trust-registry.json"
 CHALLENGE = "_acx-challenge.bakery.example.org"
 ALICE = "io.github.alice"
-AUDIENCE = f"acx:{KEY.public.keyid}"
+AUDIENCE = f"acx:{OTHER_KEY.public.keyid}"
 
 
 def record(key):
@@ -91,6 +91,12 @@ def test_an_entry_without_a_proof_lets_no_key_in(review, servers):
     assert (report.faults, report.asks) == (["key-not-publishers", "proof-failed"], ["trust-edited"])
 
 
+def test_a_key_that_signs_for_another_name_is_not_bound_to_this_one(add):
+    refused = add(ALICE)
+    assert (refused.codes, TRUST.exists()) == (["key-not-usable"], False)
+    assert PUBLISHER in refused.json["findings"][0]["message"]
+
+
 def test_a_jobs_own_token_proves_its_owner(review, add, servers):
     assert add(ALICE, seed=2).code == 0
     assert review(*servers).faults == []
@@ -101,7 +107,7 @@ def test_a_jobs_own_token_proves_its_owner(review, add, servers):
 
 def test_a_subject_with_ids_is_recorded_in_the_form_that_verifiers_know(review, add, servers):
     subject = "repo:Alice@123456/keys@456789:ref:refs/heads/main"
-    given = write(Path("token"), token(f"acx:{OTHER_KEY.public.keyid}", sub=subject))
+    given = write(Path("token"), token(AUDIENCE, sub=subject))
     assert add(ALICE, "--token-file", given, seed=2).code == 0
     [entry] = json.loads(TRUST.read_bytes())["keys"]
     assert entry["namespaceProof"]["oidcSubject"] == "repo:Alice/keys:ref:refs/heads/main"
@@ -113,7 +119,7 @@ def test_a_subject_with_ids_is_recorded_in_the_form_that_verifiers_know(review, 
     [
         {"signer": "forger"},
         {"iss": "https://example.org"},
-        {"aud": f"acx:{OTHER_KEY.public.keyid}"},
+        {"aud": f"acx:{KEY.public.keyid}"},
         {"exp": 1_000_000},
         {"repository_owner": "mallory", "sub": "repo:mallory/keys:ref:refs/heads/main"},
         {"repository_owner": "mallory"},
@@ -124,8 +130,8 @@ def test_a_subject_with_ids_is_recorded_in_the_form_that_verifiers_know(review, 
 )
 def test_another_token_proves_nothing(add, changes):
     given = write(Path("token"), token(AUDIENCE, **changes))
-    assert (add(ALICE, "--token-file", given).codes, TRUST.exists()) == (["proof-failed"], False)
-    assert add(ALICE, "--token-file", write(given, f"\ufeff{token(AUDIENCE)}\r\n")).code == 0
+    assert (add(ALICE, "--token-file", given, seed=2).codes, TRUST.exists()) == (["proof-failed"], False)
+    assert add(ALICE, "--token-file", write(given, f"\ufeff{token(AUDIENCE)}\r\n"), seed=2).code == 0
 
 
 def test_a_replaced_key_is_not_revived_by_its_old_claim(acx, review, add, records, servers):

@@ -56,7 +56,7 @@ class TrustRegistry(NamedTuple):
             return [UNKNOWN_SIGNER("The signature is valid, but nothing proves who holds the key.")]
         if _is_compromised(entry):
             return [COMPROMISED("The trust registry says that the signing key was compromised.")]
-        if not f"{signer.publisher}/".startswith(entry["publisherId"] + "/"):
+        if not covers(entry["publisherId"], signer.publisher):
             return [OTHER_PUBLISHER(f"The key belongs to {entry['publisherId']}, not {signer.publisher}.")]
         return [*_lifecycle_doubts(entry, parse_instant(signer.signed_at), now), *_proof_doubts(entry, now)]
 
@@ -119,11 +119,16 @@ def _proof_doubts(entry: JsonObject, now: Instant) -> Iterator[Finding]:
         yield UNPROVEN("The recorded proof is dated in the future.")
 
 
+def covers(listed: str, publisher: str) -> bool:
+    """Whether a key that is listed for one name may sign as `publisher`."""
+    return f"{publisher}/".startswith(f"{listed}/")
+
+
 def proves(proof: JsonObject, publisher: str) -> bool:
     """Whether a proof, if it is true, is one of this name."""
     if owner := github_owner(publisher):
         subject: str = proof.get("oidcSubject", "")
-        return subject.isascii() and subject.lower().startswith(f"repo:{owner}/")
+        return subject.isascii() and bool(re.match(f"repo:{re.escape(owner)}(@[0-9]+)?/", subject.lower()))
     return proof.get("txtRecord") == challenge_name(publisher)
 
 

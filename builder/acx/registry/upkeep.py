@@ -10,7 +10,7 @@ from acx.core.instants import parse_instant
 from acx.core.keys import PublicKey, SigningKey
 from acx.core.kinds import KINDS
 from acx.core.shapes import check_shape
-from acx.core.trust import TRUST_FILE
+from acx.core.trust import TRUST_FILE, covers
 from acx.core.verify import Verdict
 from acx.files import encode_json
 from acx.registry.key_ledger import COMPROMISE, KeyLedger, read_key_ledger, revoked, signed_event
@@ -60,6 +60,10 @@ class Upkeep:
         if entry and (objection := Signers(self.holdings).objection(publisher, keyid)):
             raise RefusedError(KEY_TAKEN(f"The key may no longer sign for {publisher}: {objection}."))
         proof = prover.prove(publisher, key.public, token, self.time)
+        signed = list(self.holdings.signed_by(keyid))
+        # A trust registry binds a key to one name, and all that it signed under another would then fail.
+        if other := next((name for name, _ in signed if not covers(publisher, name.publisher)), None):
+            raise RefusedError(KEY_TAKEN(f"The key has signed {other}, and can be proven for one name only."))
         claim = signed_event("claim", publisher, self.time, key)
         claim |= (
             {"token": dict(zip(TOKEN_PARTS, token.split("."), strict=True))}
@@ -67,11 +71,7 @@ class Upkeep:
             else {}
         )
         # What the key signed here before is its owner's work too.
-        dates = [
-            verdict.accept().signer.signed_at
-            for _, verdict in self.holdings.signed_by(keyid, publisher)
-            if verdict.ok
-        ]
+        dates = [verdict.accept().signer.signed_at for _, verdict in signed if verdict.ok]
         until = datetime.fromisoformat(self.time) + timedelta(days=_VALID_DAYS)
         entry = entry | {
             "keyid": keyid,

@@ -11,7 +11,6 @@ from acx.core.kinds import KINDS, Kind, kind_at
 from acx.core.shapes import check_shape
 from acx.core.trust import TrustRegistry
 from acx.core.verify import Accepted, Expected, Verdict, verify
-from acx.registry.key_ledger import is_under
 from acx.registry.ledgers import Ledgers, read_ledgers
 from acx.registry.review.snapshots import Edit, Merged, Snapshot
 
@@ -44,10 +43,10 @@ class Holdings:
         """The base's coordinates."""
         return list(coordinates_of(self.paths))
 
-    def signed_by(self, keyid: str, under: str | None = None) -> Iterator[tuple[Coordinate, Verdict]]:
-        """This reads the whole base, or all of it that is `under` one publisher."""
+    def signed_by(self, keyid: str) -> Iterator[tuple[Coordinate, Verdict]]:
+        """This reads the whole base."""
         for name in self.everything:
-            verdict = self.verdict(name) if under is None or is_under(name.publisher, under) else None
+            verdict = self.verdict(name)
             if verdict and (signer := verdict.examination.seal.signer) and signer.keyid == keyid:
                 yield name, verdict
 
