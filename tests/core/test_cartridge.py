@@ -9,6 +9,9 @@ from support.cartridges import ADD_CREDENTIAL, HARNESS, LANCE, POLICY, SKILL, SP
 from support.documents import DIGEST, OTHER_KEY, REMOVE, TOKEN, as_bytes, codes, trust_file, verdict_on
 
 SKILL_TEXT = standard_files("")[SKILL]
+FINGERPRINT = "cbf1_" + "a1" * 20
+SAVE_NOTE = "INSERT INTO sqlar VALUES('save/notes.md',33188,0,7,'private')"
+SAVE_MEMORY = f"INSERT INTO memory VALUES('m2','save','0123456789','{FINGERPRINT}','{{}}','','')"
 SAVE_FILE = "INSERT INTO sqlar VALUES('save/log.txt',420,0,4000,CAST(printf('%.4000c','x') AS BLOB));"
 VEC0 = """DROP TABLE vectors; CREATE TABLE vectors_rowids(rowid INTEGER PRIMARY KEY, id TEXT);
 CREATE TABLE vectors_chunks(chunk_id, partition00); PRAGMA writable_schema=ON; INSERT INTO sqlite_master
@@ -247,6 +250,14 @@ PASSWORD_URL = "https://app:s3cr3t-Pw@example.org/status"
             [],
         ),
         (cartridge(then=f"{SAVE_FILE} DELETE FROM sqlar WHERE name GLOB 'save/*'"), ["hidden-data"]),
+        (cartridge(then=f"{SAVE_NOTE}; DELETE FROM sqlar WHERE sz=7"), ["hidden-data"]),
+        (
+            cartridge(then=f"{SAVE_NOTE.replace('33188', '420')}; DELETE FROM sqlar WHERE sz=7"),
+            ["hidden-data"],
+        ),
+        (cartridge(then=f"{SAVE_NOTE}; DELETE FROM sqlar WHERE sz=7; VACUUM"), []),
+        (cartridge(then=f"{SAVE_MEMORY}; DELETE FROM memory WHERE zone='save'"), ["hidden-data"]),
+        (cartridge(files={"rom/save/a.md": FINGERPRINT.encode().ljust(0o644)}), []),
         (cartridge(then="CREATE TABLE notes(text)"), ["hidden-data"]),
         (cartridge(then="ALTER TABLE memory ADD COLUMN note"), ["hidden-data"]),
         (cartridge() + b"private", ["hidden-data"]),

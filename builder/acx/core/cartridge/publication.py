@@ -1,5 +1,6 @@
 """What a cartridge must also satisfy to be published: nothing private, and nothing hidden (SPEC 17.6)."""
 
+import re
 from collections.abc import Iterator
 from itertools import islice
 from struct import unpack_from
@@ -16,6 +17,11 @@ from acx.core.shapes import check_shape
 SAVE_DATA = Rule("save-data", "Publish a copy that holds the ROM zone alone.")
 HIDDEN_DATA = Rule("hidden-data", "Drop anything extra, and run VACUUM on the database.")
 
+_DELETED_SAVE_DATA = HIDDEN_DATA("Deleted SAVE data can still be read in the file.")
+# A private memory's fingerprint of its code base, and a SAVE file's name before its mode, 644.
+# A row of `objects` has its zone there, and then a size that may be the same bytes.
+_SAVE_TRACES = (r"cbf1_[0-9a-f]{8}", r"save/[ -~]{1,255}+(?<!rom)(?=(?:\x01|\0\x81)\xa4)")
+
 
 def check_publishable(package: Package, data: bytes) -> list[Finding]:
     """Call this for a cartridge whose examination found no error."""
@@ -23,9 +29,14 @@ def check_publishable(package: Package, data: bytes) -> list[Finding]:
         *_check_name(package),
         *find_save_data(package),
         *_find_hidden_data(package, data),
-        *_scan(package, data),
     ]
-    return capped(findings)
+    scanned = _scan(package)
+    if not has_errors(scanned):
+        # SAVE data that is still there has been reported, and leaves the same traces.
+        scanned += [
+            each for each in _scan_raw_bytes(package.rom, data) if each.code == SECRET.code or not findings
+        ]
+    return capped(findings + scanned)
 
 
 def _check_name(package: Package) -> Iterator[Finding]:
@@ -84,24 +95,30 @@ def _free_space(data: bytes, page_size: int, trunk: int) -> Iterator[bytes]:
             yield data[(leaf - 1) * page_size : leaf * page_size]
 
 
-def _scan(package: Package, data: bytes) -> list[Finding]:
+def _scan(package: Package) -> list[Finding]:
     findings = capped(find_secrets(package, SecretScan(package.waivers, SCAN_WAIVERS)))
     # Anyone can rewrite an attestation, so no waiver speaks for one.
     for row in package.container.tables["attestations"]:
         findings += SecretScan().value(row, str(row), f"attestation:{row['att_id']}")
-    return findings if has_errors(findings) else findings + _scan_raw_bytes(package.rom, data)
+    return findings
 
 
 def _scan_raw_bytes(rom: Rom, data: bytes) -> list[Finding]:
     """Deleted text lingers inside live pages, and unsigned columns can hold anything."""
     text = data.replace(bytes(64), b"\0").decode("latin-1")
-    records = (*rom.meta.values(), *rom.memory.values(), *rom.capabilities.values())
-    rules = {text[each.start : each.start + 16]: each.rule for each in find_known_shapes(text)}
-    for start, rule in islice(rules.items(), limits.FINDINGS_PER_CHECK):
+    traces = {text[each.start : each.start + 16]: _leaked(each.rule) for each in find_known_shapes(text)}
+    for pattern in _SAVE_TRACES:
+        traces |= dict.fromkeys(re.findall(pattern, text), _DELETED_SAVE_DATA)
+    records = (*rom.meta.values(), *rom.memory.values(), *rom.capabilities.values(), *rom.files)
+    for trace, finding in islice(traces.items(), limits.FINDINGS_PER_CHECK):
         # What the ROM holds has been judged already, and may have been waived.
-        if not any(start in each for each in records) and not any(
-            start.encode() in each for each in rom.files.values()
+        if not any(trace in each for each in records) and not any(
+            trace.encode() in each for each in rom.files.values()
         ):
-            message = f'Unsigned or deleted data holds a credential (rule "{rule}").'
-            return [SECRET(message, remedy="Revoke it, and export the cartridge again into a new file.")]
-    return [TOO_MANY] if len(rules) > limits.FINDINGS_PER_CHECK else []
+            return [finding]
+    return [TOO_MANY] if len(traces) > limits.FINDINGS_PER_CHECK else []
+
+
+def _leaked(rule: str) -> Finding:
+    message = f'Unsigned or deleted data holds a credential (rule "{rule}").'
+    return SECRET(message, remedy="Revoke it, and export the cartridge again into a new file.")
