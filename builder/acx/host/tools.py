@@ -6,17 +6,24 @@ import re
 import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from tempfile import TemporaryFile
 from typing import Any, NamedTuple
 
 from anyio.from_thread import BlockingPortal
 from mcp import Client, MCPError, StdioServerParameters, stdio_client
-from mcp.types import CONNECTION_CLOSED, EmbeddedResource, TextResourceContents, Tool
+from mcp.types import (
+    CONNECTION_CLOSED,
+    ContentBlock,
+    EmbeddedResource,
+    ResourceLink,
+    TextResourceContents,
+    Tool,
+)
 
 from acx.core import limits
-from acx.core.findings import Finding, JsonObject, RefusedError, Rule, quote, suggest
+from acx.core.findings import LIMIT_EXCEEDED, Finding, JsonObject, RefusedError, Rule, quote, suggest
 from acx.host.jobs import TaskError
 from acx.host.redaction import Redactor
 from acx.host.waiting import wait_for
@@ -79,37 +86,45 @@ class Toolbox:
             if isinstance(error, MCPError) and error.code == CONNECTION_CLOSED:
                 raise TaskError("interrupted", f"The server of {quote(offer.tool.name)} has ended.") from None
             return str(error), True
+        parts = list(map(_in_words, result.content))
         # The protocol only recommends that a server repeats structured content as text.
-        if not result.content and result.structured_content is not None:
-            return json.dumps(result.structured_content, ensure_ascii=False), result.is_error
-        parts = (each.resource if isinstance(each, EmbeddedResource) else each for each in result.content)
-        return "\n".join(getattr(each, "text", "[not text]") for each in parts), result.is_error
+        if result.structured_content is not None and all(each.type != "text" for each in result.content):
+            parts.append(json.dumps(result.structured_content, ensure_ascii=False))
+        return "\n".join(parts), result.is_error
 
     def read_resource(self, uri: str) -> str | None:
         """Only one that a server lists: the address is a workflow's, and a template could reach any file."""
         for server, client in self._clients.items():
             if any(str(each.uri) == uri for each in self._listed(server, "resources")):
-                with suppress(MCPError, TimeoutError):
-                    read = wait_for(
-                        self._portal, partial(client.read_resource, uri), time.monotonic() + _START_SECONDS
-                    )
-                    return "\n".join(
-                        each.text for each in read.contents if isinstance(each, TextResourceContents)
-                    )
+                read = partial(client.read_resource, uri)
+                try:
+                    contents = wait_for(self._portal, read, time.monotonic() + _START_SECONDS).contents
+                except (MCPError, TimeoutError, RuntimeError):
+                    continue
+                except ValueError:
+                    raise _malformed(server, f"resource {quote(uri)}") from None
+                if texts := [each.text for each in contents if isinstance(each, TextResourceContents)]:
+                    return "\n".join(texts)
         return None
 
     def _listed(self, server: str, kind: str) -> Iterator[Any]:
-        client, cursor = self._clients[server], None
-        for _ in range(_PAGES if getattr(client.server_capabilities, kind) else 0):
+        client, cursor, seen = self._clients[server], None, set[str | None]()
+        # An empty cursor is one like any other. A server that means the end by it sends it again.
+        while getattr(client.server_capabilities, kind) and cursor not in seen:
+            if len(seen) == _PAGES:
+                message = f"The {kind} of {quote(server)} fill more than {_PAGES} pages."
+                raise RefusedError(LIMIT_EXCEEDED(message, remedy="Have the server offer fewer."))
+            seen.add(cursor)
             try:
                 page = self._portal.call(partial(getattr(client, f"list_{kind}"), cursor=cursor))
             except MCPError as error:
                 raise RefusedError(
                     SERVER_FAILED(f"{quote(server)} does not list its {kind}: {error}")
                 ) from None
+            except ValueError:
+                raise _malformed(server, f"list of {kind}") from None
             yield from getattr(page, kind)
-            if not (cursor := page.next_cursor):
-                break
+            cursor = page.next_cursor
 
     def _unknown_grants(self) -> Iterator[Finding]:
         known = [".".join(each) for each in self._offers]
@@ -122,6 +137,18 @@ class Toolbox:
                 yield UNKNOWN_TOOL(
                     f"A model could not tell {quote(name)} from {quote(other)}.", remedy="Allow one."
                 )
+
+
+def _in_words(block: ContentBlock) -> str:
+    if isinstance(block, ResourceLink):
+        return f"[{block.name}]({block.uri})"
+    return getattr(block.resource if isinstance(block, EmbeddedResource) else block, "text", "[not text]")
+
+
+def _malformed(server: str, what: str) -> RefusedError:
+    """The SDK's own message quotes what the server sent."""
+    message = f"The {what} of {quote(server)} does not follow the protocol."
+    return RefusedError(SERVER_FAILED(message, remedy="Update the server, or tell its author."))
 
 
 def _callable_name(grant: Grant) -> str:
