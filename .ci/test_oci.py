@@ -11,6 +11,7 @@ import sys
 import time
 from contextlib import contextmanager
 from pathlib import Path
+from urllib.request import Request, urlopen
 
 import jwt
 import pytest
@@ -42,7 +43,10 @@ def docker_registry(certificate=None, **settings):
     settings |= {
         "version": "0.1",
         "http": http,
-        "storage": {"filesystem": {"rootdirectory": str(Path("stored").resolve())}},
+        "storage": {
+            "filesystem": {"rootdirectory": str(Path("stored").resolve())},
+            "delete": {"enabled": True},
+        },
     }
     with subprocess.Popen(["docker-registry", "serve", write(Path("registry.yml"), settings)]) as process:
         try:
@@ -138,6 +142,22 @@ def test_what_oras_pushed_can_be_pulled_and_its_tag_is_kept(reference):
         == pulled["manifestDigest"]
     )
     assert acx("pull", pulled["reference"], "ours.acx", "--plain-http")["ok"]
+
+
+@pytest.mark.parametrize("again", [True, False], ids=["the same credential", "another"])
+def test_a_referrer_that_was_deleted_but_is_still_listed_stops_no_push(again):
+    with docker_registry() as host:
+        reference = f"{host}/baker:1"
+        rom = acx("push", "baker.acx", reference, "--plain-http")["digest"]
+        push = ("push", "baker.acx", reference, "--plain-http", "--credential", "level.json")
+        write(Path("level.json"), level_for(rom))
+        digest = acx(*push)["referrers"][1]["digest"]
+        urlopen(Request(f"http://{host}/v2/baker/manifests/{digest}", method="DELETE")).close()
+        write(Path("level.json"), level_for(rom, {} if again else {"id": "urn:example:2"}))
+        assert codes(acx(*push)) == []
+        pulled = acx("pull", reference, "--plain-http", "--credentials", "levels")
+        assert (len(pulled["credentials"]), pulled["warnings"]) == (1, [])
+        assert sorted(discovered(reference).values()) == [LEVEL, ENVELOPE]
 
 
 def test_a_login_that_oras_stored_opens_an_htpasswd_registry_over_tls(tmp_path, monkeypatch):

@@ -210,6 +210,25 @@ def test_the_fallback_tag_keeps_what_another_push_adds_meanwhile(push, server, r
     }
 
 
+@pytest.mark.parametrize("lost", ["manifest", "layer"])
+def test_a_push_restores_a_referrer_that_is_listed_but_gone(push, server, lost):
+    server.has_referrers_api = False
+    digest = push().json["referrers"][0]["digest"]
+    whole = dict(server.manifests), dict(server.blobs)
+    if lost == "layer":
+        del server.blobs[server.manifest(digest)["layers"][0]["digest"]]
+    else:
+        del server.manifests[digest]
+    assert (push().code, server.manifests, server.blobs) == (0, *whole)
+
+
+def test_a_push_adds_no_more_referrers_than_a_pull_reads(push, pull, rom, tmp_path, monkeypatch):
+    monkeypatch.setattr("acx.core.limits.OCI_REFERRERS", 1)
+    assert push().code == 0
+    assert push("--credential", write(tmp_path / "a.json", level_for(rom))).codes == ["limit-exceeded"]
+    assert pull("--credentials", "levels").code == 0
+
+
 def test_a_fallback_tag_that_keeps_nothing_is_reported(push, server):
     server.has_referrers_api = False
     server.before = lambda request: request.headers.get("Content-Type") == INDEX and Answer(201)

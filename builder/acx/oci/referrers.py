@@ -1,14 +1,17 @@
 """What refers to a manifest: by the referrers API, or by the `sha256-HEX` tag where a registry has none."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from acx.core import limits
 from acx.core.canonical import canonical
 from acx.core.findings import LIMIT_EXCEEDED, JsonObject, RefusedError, Rule
+from acx.oci import ExchangeError
 from acx.oci.manifests import INDEX, Attachment, Content, read_manifest, referrer_manifest
 
 if TYPE_CHECKING:
     from acx.oci.repository import Repository
+
+T = TypeVar("T")
 
 CONTESTED = Rule("oci-referrers-contested", "Push again when the other pushes of this cartridge have ended.")
 
@@ -31,15 +34,18 @@ def list_referrers(repository: "Repository", subject: Content) -> list[JsonObjec
 
 def attach(repository: "Repository", subject: Content, attachments: list[Attachment]) -> list[JsonObject]:
     """Describes each referrer, and says whether it is `new`."""
-    present = {each["digest"] for each in list_referrers(repository, subject)}
+    listed = {each["digest"] for each in list_referrers(repository, subject)}
+    manifests = [referrer_manifest(attachment, subject) for attachment in attachments]
+    # More would make every later push, and every pull of credentials, fail.
+    _within_limit([*listed.union(each.digest for each in manifests)])
     described, unlisted = [], []
-    for attachment in attachments:
-        manifest = referrer_manifest(attachment, subject)
+    for attachment, manifest in zip(attachments, manifests, strict=True):
         entry = manifest.descriptor | {"artifactType": attachment.artifact_type}
-        if is_new := manifest.digest not in present:
-            repository.write_blob(attachment.content)
-            if repository.write_manifest(manifest).headers.get("OCI-Subject") != subject.digest:
-                unlisted.append(entry)
+        repository.write_blob(attachment.content)
+        # A tag's list can outlive what it names.
+        is_new = manifest.digest not in listed or not repository.read_manifest(manifest.digest)
+        if is_new and repository.write_manifest(manifest).headers.get("OCI-Subject") != subject.digest:
+            unlisted.append(entry)
         described.append({"artifactType": attachment.artifact_type, "digest": manifest.digest, "new": is_new})
     if unlisted:
         _add_to_tag(repository, subject, unlisted)
@@ -55,10 +61,21 @@ def _add_to_tag(repository: "Repository", subject: Content, entries: list[JsonOb
             return
         if attempts_left:
             longer = index | {"manifests": _within_limit(index["manifests"] + missing)}
-            repository.write_manifest(Content(INDEX, canonical(longer)), _tag_of(subject), unchanged)
+            _write_index(repository, _tag_of(subject), longer, unchanged)
     raise RefusedError(
         CONTESTED(f"The tag {_tag_of(subject)} does not keep the referrers that are added to it.")
     )
+
+
+def _write_index(repository: "Repository", tag: str, index: JsonObject, condition: dict[str, str]) -> None:
+    """A registry may refuse a list that names a deleted manifest, and not every tool that deletes unlists."""
+    try:
+        repository.write_manifest(Content(INDEX, canonical(index)), tag, condition)
+    except ExchangeError:
+        held = [each for each in index["manifests"] if repository.read_manifest(each["digest"])]
+        if held == index["manifests"]:
+            raise
+        repository.write_manifest(Content(INDEX, canonical(index | {"manifests": held})), tag, condition)
 
 
 def _tagged_index(repository: "Repository", subject: Content) -> tuple[JsonObject, dict[str, str]]:
@@ -79,7 +96,7 @@ def _tag_of(subject: Content) -> str:
     return subject.digest.replace(":", "-")
 
 
-def _within_limit(entries: list[JsonObject]) -> list[JsonObject]:
+def _within_limit(entries: list[T]) -> list[T]:
     if len(entries) > limits.OCI_REFERRERS:
         raise _too_many(f"number more than {limits.OCI_REFERRERS:,}")
     return entries
