@@ -4,6 +4,7 @@ import argparse
 import os
 import re
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
@@ -32,8 +33,8 @@ def add_registry(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def add_digest(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--digest", help="reject any artifact but the one with this digest")
+def add_digest(parser: argparse.ArgumentParser, which: str = "digest") -> None:
+    parser.add_argument("--digest", help=f"reject any artifact but the one with this {which}")
 
 
 def add_signers(parser: argparse.ArgumentParser, meaning: str, *, required: bool = False) -> None:
@@ -84,11 +85,11 @@ def seconds(text: str) -> float:
     raise argparse.ArgumentTypeError("expected a number of seconds above 0")
 
 
-def command(text: str) -> list[str]:
+def command(text: str, split: Callable[[str], list[str]] | None = None) -> list[str]:
     from acx.processes import split_command
 
     try:
-        return split_command(text)
+        return (split or split_command)(text)
     except ValueError as error:
         raise argparse.ArgumentTypeError(str(error).lower()) from None
 

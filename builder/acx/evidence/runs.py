@@ -20,7 +20,10 @@ def digest_of_command(argv: Sequence[str]) -> str:
 
 
 def digest_of_texts(value: object) -> str:
-    """The digest of the canonical form, quickly. Only for JSON with no numbers, and ASCII member names."""
+    """The digest of the canonical form. Only for JSON with no numbers, and ASCII member names.
+
+    `canonical` cannot know that, and takes its slow way for the nulls in every state.
+    """
     return digest_of(orjson.dumps(value, option=orjson.OPT_SORT_KEYS))
 
 

@@ -69,12 +69,12 @@ class Checks(NamedTuple):
 
     def _run_script(self, skill: Skill, script: str, seconds: float, cancel: threading.Event) -> Result:
         """From a fresh copy of the signed files, which no agent has had the chance to change."""
+        from acx.levels.trees import write_tree
+
+        files = {**skill.files, script: skill.files[script]._replace(is_executable=True)}
         with TemporaryDirectory(prefix="acx-skill-") as folder:
-            for name, file in skill.files.items():
-                (path := Path(folder, name)).parent.mkdir(parents=True, exist_ok=True)
-                path.write_bytes(file.data)
-                path.chmod(0o700 if file.is_executable or name == script else 0o600)
-            return self._run([str(Path(folder, script))], seconds, cancel)
+            write_tree(copy := Path(folder, "skill"), files)
+            return self._run([str(copy / script)], seconds, cancel)
 
     def _run(self, argv: Sequence[str], seconds: float, cancel: threading.Event) -> Result:
         if not cancel.is_set():

@@ -3,6 +3,7 @@
 import argparse
 from pathlib import Path
 
+from acx.cli.common import add_digest
 from acx.cli.distributing.oci import about, add_connection, connected
 from acx.cli.output import findings_json, print_fields, print_findings, print_json
 from acx.cli.verdicts import origin_of, read_trust, verdict_on_bytes
@@ -28,7 +29,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--credentials", metavar="DIR", type=Path, help="also save its level credentials there, unverified"
     )
-    parser.add_argument("--digest", help="reject any cartridge but the one with this ROM digest")
+    add_digest(parser, "ROM digest")
     parser.add_argument("--keyid", help="reject it unless this key signed it")
     add_connection(parser)
 

@@ -2,10 +2,11 @@
 
 import argparse
 import time
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from acx.cli.common import add_json, now, positive
+from acx.cli.common import add_json, command, now, positive
 from acx.cli.keystore import config_folder, load_key
 from acx.core.dsse import BAD_KEY
 from acx.core.findings import RefusedError, Rule
@@ -51,12 +52,6 @@ def add_solver(parser: argparse.ArgumentParser) -> None:
     from acx.levels.arena import solver_command
     from acx.processes import inherited_environment
 
-    def command(text: str) -> list[str]:
-        try:
-            return solver_command(text)
-        except ValueError as error:
-            raise argparse.ArgumentTypeError(str(error).lower()) from None
-
     def variable(name: str) -> str:
         if name not in inherited_environment():
             raise argparse.ArgumentTypeError(
@@ -69,7 +64,7 @@ def add_solver(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--solver",
         metavar="COMMAND",
-        type=command,
+        type=partial(command, split=solver_command),
         required=True,
         help="runs the agent on one task, without a shell. Put your sandbox here",
     )
