@@ -206,6 +206,14 @@ def test_a_revocation_reaches_each_registry_and_outlasts_a_restored_list(acx, se
     assert acx("level", "verify", AGENT, "--json").codes == ["level-revoked"]
 
 
+def test_a_log_that_takes_no_more_attempts_still_takes_revocations(acx, sealed, monkeypatch):
+    monkeypatch.setattr("acx.levels.attempts.ATTEMPTS_BYTES", 1)
+    rate(acx)
+    publish_level(acx)
+    assert rate(acx, SOLVES, "--out", "again.json").codes == ["limit-exceeded"]
+    assert acx("level", "revoke", EARNED, "--key", "7.pem").code == 0
+
+
 def test_an_issuer_without_a_domain_is_named_by_its_key(acx, sealed):
     for command in (
         ["level", AGENT, "--benchmark", sealed, "--solver", SOLVES],

@@ -5,11 +5,12 @@ An attempt is logged before its first task, so one that is broken off counts lik
 
 import secrets
 import uuid
+from collections.abc import Iterable
 from datetime import datetime, timedelta
 from pathlib import Path
 from typing import NamedTuple
 
-from acx.chains import load_chain, open_chain
+from acx.chains import CHAIN_BYTES, load_chain, open_chain
 from acx.core import limits
 from acx.core.canonical import bare_hex, canonical, digest_of
 from acx.core.chain import ChainFormat
@@ -24,6 +25,10 @@ from acx.levels.sealing import seal, unseal
 
 COOLDOWN = Rule("level-cooldown", "Wait until then. `acx level try` runs the public slice at any time.")
 
+ATTEMPTS_BYTES = CHAIN_BYTES * 3 // 4
+"""The rest of the log is kept for revocations, which a full one would refuse."""
+
+_OTHER_DID = "Go on under another DID."
 _LOG = ChainFormat("acx-exchange.attempts/1", "attempt")
 _DEFAULT_COOLDOWN_HOURS = 24
 _TRAJECTORY_BYTES = 64 * limits.MIB
@@ -72,6 +77,9 @@ class Records(NamedTuple):
         """A new version number makes a new ROM digest, so the cooldown covers the whole series."""
         series, about = cartridge.coordinate.name, benchmark.about
         with open_chain(self.log, _LOG, mode=0o600) as log:
+            if log.chain.size > ATTEMPTS_BYTES:
+                message = f"An issuer's attempts can fill {ATTEMPTS_BYTES // limits.MIB} MiB of its log."
+                raise RefusedError(LIMIT_EXCEEDED(message, remedy=_OTHER_DID))
             earlier = [
                 event
                 for event in log.chain.bodies
@@ -87,9 +95,10 @@ class Records(NamedTuple):
             log.append(started | {"benchmarkDigest": benchmark.digest}, key)
         return attempt
 
-    def add(self, event: JsonObject, key: SigningKey) -> None:
+    def add(self, events: Iterable[JsonObject], key: SigningKey) -> None:
         with open_chain(self.log, _LOG, mode=0o600) as log:
-            log.append(event, key)
+            for event in events:
+                log.append(event, key)
 
     def keep_credential(self, attempt: Attempt, data: bytes) -> Path:
         path = self.folder / "credentials" / f"{attempt.id.rpartition(':')[2]}{SUFFIX}"
@@ -121,5 +130,5 @@ def _free_index(events: list[JsonObject]) -> int:
     free = set(range(ENTRIES)) - {event.get("statusIndex") for event in events}
     if not free:
         message = f"An issuer can make {ENTRIES:,} attempts."
-        raise RefusedError(LIMIT_EXCEEDED(message, remedy="Go on under another DID."))
+        raise RefusedError(LIMIT_EXCEEDED(message, remedy=_OTHER_DID))
     return secrets.choice(list(free))

@@ -77,7 +77,7 @@ class Examiner(NamedTuple):
             )
         ended = {"event": "issued" if outcome.credential else "failed", "at": time, "id": attempt.id}
         trajectories = [game.trajectory for game in games]
-        self.records.add(ended | figures(outcome) | {"trajectories": trajectories}, self.key)
+        self.records.add([ended | figures(outcome) | {"trajectories": trajectories}], self.key)
         return outcome
 
     def _credential(

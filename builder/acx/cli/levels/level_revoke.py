@@ -40,8 +40,7 @@ def run(options: argparse.Namespace) -> bool:
                 events.append({"event": "revoked", "at": clock(), "id": document.get("id", ""), **entry})
         files, until = issuers.sign_lists(issuer, revoked, key, options.days)
         reason = options.reason.encode(errors="backslashreplace").decode()
-        for event in events:
-            records.add(event | {"reason": reason}, key)
+        records.add((event | {"reason": reason} for event in events), key)
         return files, {"revoked": options.credentials, "validUntil": until}
 
     return keep(options, revoke)
