@@ -178,6 +178,14 @@ def test_order_layout_and_repetition_do_not_change_the_state(acx):
     assert [each["stateHash"] for each in receipts()] == [expected[0]] * 2
 
 
+def test_files_with_byte_order_marks_can_be_joined_and_a_fault_keeps_its_place(acx):
+    first, second = (f"\ufeff{json.dumps(artifact(each))}\r\n" for each in (1, 2))
+    assert len(acx("evidence", "compile", write(Path("a.jsonl"), first + second), "--json").json["runs"]) == 2
+    write(Path("a.jsonl"), f"{first}\r\n \n{second}\n  ]")
+    [fault] = acx("evidence", "compile", "a.jsonl", "--json").json["findings"]
+    assert (fault["line"], fault["column"]) == (6, 3)
+
+
 def test_anyone_can_compute_the_hashes_from_the_canonical_form(acx):
     run = artifact(claims=["".join(map(chr, range(200))) + "\u2028😀 1e-7"], git_state={"commit": None})
     compiled(acx, run)

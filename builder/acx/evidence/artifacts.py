@@ -8,7 +8,6 @@ from acx.core import limits
 from acx.core.canonical import bare_hex
 from acx.core.findings import Finding, JsonObject, RefusedError, Rule
 from acx.core.shapes import check_shape
-from acx.core.strict_json import decode_text
 from acx.evidence.json_lines import read_lines, read_value
 from acx.evidence.runs import Ruling, Run, Status, digest_of_texts
 from acx.evidence.workspace import find_secrets
@@ -25,19 +24,21 @@ _STATUSES: dict[Status, set[str]] = {
 _CLOSED = {"closed", "completed", "done", "resolved", "cancelled", "canceled"}
 _RULINGS: tuple[Ruling, ...] = ("rejected", "approved")
 _TEXT_MEMBERS = ("text", "claim", "decision", "loop", "item")
+# Files that were joined with `cat` can each bring a byte-order mark.
+_SPACE = rb"\s*+(?:\xef\xbb\xbf\s*+)?"
+_BLANK, _STARTS_LINE = re.compile(_SPACE), re.compile(_SPACE + rb"\{[ \t]*\S")
 # One JSON value never has a line that closes an object right before one that opens another.
-_TWO_LINES = re.compile(rb"\}[ \t\r]*\n\s*\{")
+_TWO_LINES = re.compile(rb"\}[ \t\r]*\n" + _SPACE + rb"\{")
 
 
 def read_artifacts(data: bytes) -> list[Run]:
     """From an object, a list or JSON Lines. Raises `RefusedError` with all that is wrong."""
-    text = decode_text(data)
-    if not text.strip():
+    if _BLANK.fullmatch(data):
         return []
-    if not (_TWO_LINES.search(data) and re.match(r"\s*\{[ \t]*\S", text)):
+    if not (_STARTS_LINE.match(data) and _TWO_LINES.search(data)):
         return read_value(data, _read_all)
     faults: list[Finding] = []
-    runs = list(read_lines(text.encode(), read_artifact, faults))
+    runs = list(read_lines(data, read_artifact, faults))
     if faults:
         raise RefusedError(*faults)
     return runs
