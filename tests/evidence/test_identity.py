@@ -28,6 +28,11 @@ def identity(acx, tmp_path):
     return lambda *arguments: acx("identity", *arguments, "--json")
 
 
+def test_a_history_past_the_limit_does_not_verify(identity, monkeypatch):
+    monkeypatch.setattr("acx.core.identity.IDENTITY_BYTES", HISTORY.stat().st_size - 1)
+    assert identity("verify").codes == ["limit-exceeded"]
+
+
 def test_changes_and_rollbacks_only_add_versions(acx, identity):
     first = identity("history").json["state"]
     change_identity(acx, TONE, TEA, ("replace", "/boundaries", []))

@@ -49,8 +49,9 @@ class IdentityStore(NamedTuple):
     ) -> tuple[Identity, list[Finding]]:
         """With the warning about a torn last line, if there is one."""
         self.check_exists()
-        chain = load_chain(self.path, FORMAT, head=head, signers=signers)
         with naming_file(str(self.path)):
+            check_size(self.path.stat().st_size)
+            chain = load_chain(self.path, FORMAT, head=head, signers=signers)
             return identity_of(chain), chain.warnings
 
     def private_part(self, digest: str) -> JsonObject | None:

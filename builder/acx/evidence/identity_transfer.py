@@ -65,7 +65,8 @@ def import_identity(
         for record, written in zip(
             identity.records[known:], _written(history, identity)[known:], strict=True
         ):
-            writer.append(record.body, _repeating(record, written["signature"]))
+            key = _repeating(record, written["signature"])
+            writer.append(record.body, key, sync=record is identity.records[-1])
     return identity, identity.version - known
 
 

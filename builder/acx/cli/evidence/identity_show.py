@@ -1,6 +1,7 @@
 """`acx identity history` and `verify`."""
 
 import argparse
+from functools import cache
 
 from acx.cli.common import add_head, add_json, add_signers, signers_of
 from acx.cli.evidence.identities import print_identity
@@ -26,7 +27,10 @@ def run(options: argparse.Namespace) -> bool:
         version | {"note": store.private_values(record.body["note"])}
         for version, record in zip(identity.versions(), identity.records, strict=True)
     ]
-    preferences = [store.private_values(record.body["preferences"]) for record in identity.records]
+    # Most versions share their preferences with the one before.
+    preferences = list(
+        map(cache(store.private_values), (each.body["preferences"] for each in identity.records))
+    )
     if options.action == "verify":
         more: JsonObject = (
             {"signerChecked": bool(signers)} if options.json else {"not checked": not_checked(options)}
