@@ -1,259 +1,104 @@
 """Try each stated limit at its value and one past it, as a process with capped time and memory.
 
-    .venv/bin/python tests/fuzz/limits.py [LIMIT...]
+    .venv/bin/python tests/fuzz/limits.py [AREA or LIMIT...]
 
-At the limit, the command must pass. Past it, it must refuse with `limit-exceeded`.
+At the limit, every command must pass. Past it, one must refuse, and say why.
 """
 
-import json
 import os
-import resource
-import sqlite3
 import subprocess
 import sys
 import tempfile
 import time
-import zlib
 from contextlib import chdir, closing
 from pathlib import Path
+from typing import NamedTuple
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
-from support.cartridges import SKILL, cartridge
-from support.documents import PUBLISHER, REMOVE, graph, make_key, route, signed, task, trust_file, workflow
-from support.registries import CARTRIDGE_PATH, WORKFLOW_PATH, ledger, publish, write
-from support.repositories import GIT_ENVIRONMENT, REGISTRY, commit, git
-from support.skills import author, skill_md
+import limits_artifacts
+import limits_evidence
+import limits_levels
+import limits_oci
+import limits_runs
 
-MIB = 2**20
-SECONDS, MEMORY_BYTES = 120, 4096 * MIB
-BUILD = ["build", "--no-studio", "--no-cache"]
-EXPORT = ["export", "source", "a.acx", "--publisher", PUBLISHER]
-END = {"id": "done", "type": "event", "event": "end"}
-ALONE = {"loops": REMOVE, "convergence": REMOVE}
+from support.limits import MIB, Limit
+from support.repositories import GIT_ENVIRONMENT
 
-
-def built(document):
-    publish(REGISTRY, document)
-    return BUILD
-
-
-def built_cartridge(**changes):
-    write(REGISTRY / CARTRIDGE_PATH, cartridge(**changes))
-    return BUILD
-
-
-def verified_cartridge(then):
-    write(Path("a.acx"), cartridge(then=then))
-    return ["verify", "a.acx"]
-
-
-def json_bytes(count):
-    write(REGISTRY / WORKFLOW_PATH, json.dumps(signed(workflow())).ljust(count))
-    return BUILD
-
-
-def json_values(count):
-    def values_in(value):
-        inner = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
-        return sum(1 + values_in(each) for each in inner)
-
-    others = values_in(signed(workflow({"extensions": {"org.example.x": {"a": [0]}}}))) - 1
-    return built(workflow({"extensions": {"org.example.x": {"a": [0] * (count - others)}}}))
-
-
-def json_depth(count):
-    return built(
-        workflow(
-            {"extensions": {"org.example.x": json.loads('{"a":' * (count - 2) + "0" + "}" * (count - 2))}}
-        )
-    )
-
-
-def nodes(count):
-    names = [*(f"n{each}" for each in range(count - 1)), "done"]
-    edges = [{"from": name, "to": names[index + 1]} for index, name in enumerate(names[:-1])]
-    return built(workflow({"start": "n0", "nodes": [*map(task, names[:-1]), END], "edges": edges}))
-
-
-def edges(count):
-    gates = [{"id": f"n{each}", "type": "gateway", "gateway": "exclusive"} for each in range(400)]
-    names = [*(each["id"] for each in gates), "done"]
-    pairs = sorted(
-        ((one, other) for other in range(401) for one in range(other)), key=lambda each: each[1] - each[0]
-    )
-    arcs = [{"from": names[one], "to": names[other]} for one, other in pairs[:count]]
-    return built(workflow({"start": "n0", "nodes": [*gates, END], "edges": arcs}))
-
-
-def variables(count):
-    more = [{"name": f"v{each}", "type": "string"} for each in range(count - 1)]
-    return built(workflow({"variables": [*workflow()["variables"], *more]}))
-
-
-def participants(count):
-    more = [{"alias": f"p{each}", "bind": "slot", "slot": {"role": "baker"}} for each in range(count - 1)]
-    return built(workflow({"participants": [*workflow()["participants"], *more]}))
-
-
-def team(seats, modules, routes):
-    module = {"kind": "status", "description": "A report.", "stewards": ["s0"]}
-    members = {
-        "actors": [{"id": f"s{each}", "kind": "agent", "description": "A seat."} for each in range(seats)],
-        "knowledge": [module | {"id": f"k{each}"} for each in range(modules)],
-        "routes": [
-            route(f"r{each}", "s0", f"s{1 + each % (seats - 1)}", f"k{each % modules}")
-            for each in range(routes)
-        ],
-    }
-    return built(graph(ALONE | members))
-
-
-def cartridge_bytes(count):
-    """Pages have 1 KiB, and a SAVE file fills the rest."""
-    rest = count - len(cartridge())
-    while True:
-        image = cartridge(then=f"INSERT INTO sqlar VALUES('save/a',420,0,{rest},zeroblob({rest}))")
-        if 0 <= len(image) - count < 1024:
-            return ["verify", write(Path("a.acx"), image)]
-        rest -= len(image) - count if len(image) > count else -512
-
-
-def unpacked_bytes(count):
-    verified_cartridge("")
-    with closing(sqlite3.connect("a.acx")) as db, db:
-        [(rest,)] = db.execute("SELECT ? - sum(sz) FROM sqlar", [count])
-        db.execute("INSERT INTO sqlar VALUES('save/a',420,0,?,?)", (rest, zlib.compress(bytes(rest), 1)))
-    return ["verify", "a.acx"]
-
-
-def cartridge_files(count):
-    return built_cartridge(files={f"rom/skills/knead/{each}.md": b"%d" % each for each in range(count - 5)})
-
-
-def rows(count):
-    numbers = f"WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n LIMIT {count})"
-    return verified_cartridge(
-        f"{numbers} INSERT INTO attestations SELECT 'a' || i,'x',NULL,'x','{{}}',NULL,'' FROM n"
-    )
-
-
-def tables(count):
-    with closing(sqlite3.connect(write(Path("b.acx"), cartridge()))) as db:
-        [(present,)] = db.execute("SELECT count(*) FROM sqlite_master")
-    return verified_cartridge(";".join(f"CREATE TABLE t{each}(a)" for each in range(count - present)))
-
-
-def front_matter(count):
-    used = len(skill_md(more="#\n", body="").removesuffix("---\n"))
-    return built_cartridge(files={SKILL: skill_md(more="#" * (count - used + 1) + "\n").encode()})
-
-
-def folder_entries(count):
-    author(knead="Fold.")
-    for each in range(count - 1):
-        Path(f"source/{each}.pyc").touch()
-    return EXPORT
-
-
-def memory_records(count):
-    records = [{"id": f"m{each}", "title": f"Note {each}", "summary": "Rest."} for each in range(count)]
-    author({"manifest.json": {"name": "Baker"}, "memory-records.json": records}, knead="Fold.")
-    return EXPORT
-
-
-def template(files, size):
-    write(REGISTRY / "templates/starter/manifest.json", {"name": "Starter"})
-    for each in range(files - 1):
-        write(REGISTRY / f"templates/starter/{each}.md", "a" * size)
-    return BUILD
-
-
-def trusted_keys(count):
-    keys = [trust_file(key=make_key(each.to_bytes(32)))["keys"][0] for each in range(count)]
-    write(REGISTRY / "trust-registry.json", json.dumps(trust_file() | {"keys": keys}))
-    return BUILD
-
-
-def status_entries(count):
-    documents = (workflow({"id": f"w{each}"}) for each in range(count))
-    write(
-        REGISTRY / "status.json",
-        json.dumps(ledger(*({"artifact": publish(REGISTRY, each)} for each in documents))),
-    )
-    return ["index"]
-
-
-def registry_entries(count):
-    for each in range(count - count // 1000):
-        if each % 999 == 0 and each // 999 < count // 1000:
-            (folder := REGISTRY / str(each)).mkdir(parents=True)
-        (folder / f"{each}.md").touch()
-    return ["index", "--check"] if count % 1000 else ["index"]
-
-
-def proposal_files(count):
-    git("init", "--initial-branch", "main")
-    publish(REGISTRY, workflow())
-    commit()
-    for each in range(count):
-        write(REGISTRY / f"notes/{each}.md", "A note.")
-    commit()
-    return ["review", "--base", "HEAD~"]
-
-
-LIMITS = {
-    "json-bytes": (16 * MIB, json_bytes),
-    "json-values": (500_000, json_values),
-    "json-depth": (100, json_depth),
-    "nodes": (10_000, nodes),
-    "edges": (50_000, edges),
-    "variables": (10_000, variables),
-    "participants": (1_000, participants),
-    "actors": (5_000, lambda count: team(count, 1, count)),
-    "knowledge": (5_000, lambda count: team(2, count, count)),
-    "routes": (10_000, lambda count: team(200, 100, count)),
-    "cartridge-bytes": (256 * MIB, cartridge_bytes),
-    "unpacked-bytes": (512 * MIB, unpacked_bytes),
-    "cartridge-files": (20_000, cartridge_files),
-    "rows": (100_000, rows),
-    "tables": (100, tables),
-    "front-matter": (65_536, front_matter),
-    "folder-entries": (200_000, folder_entries),
-    "memory-records": (50_000, memory_records),
-    "template-files": (1_000, lambda count: template(count, 10)),
-    "template-bytes": (MIB, lambda count: template(2, count)),
-    "trusted-keys": (25_000, trusted_keys),
-    "status-entries": (25_000, status_entries),
-    "registry-entries": (1_000_000, registry_entries),
-    "proposal-files": (20_000, proposal_files),
+AREAS = {
+    "artifacts": limits_artifacts.LIMITS,
+    "levels": limits_levels.LIMITS,
+    "runs": limits_runs.LIMITS,
+    "evidence": limits_evidence.LIMITS,
+    "oci": limits_oci.LIMITS,
 }
+CPU_SECONDS, SECONDS, MEMORY_BYTES = 120, 600, 4096 * MIB
+# A process of its own, since a child's peak memory starts at its parent's, which holds the input.
+CAPPED = f"""
+import resource, subprocess, sys
+resource.setrlimit(resource.RLIMIT_AS, ({MEMORY_BYTES}, {MEMORY_BYTES}))
+resource.setrlimit(resource.RLIMIT_CPU, ({CPU_SECONDS}, {CPU_SECONDS}))
+try:
+    sys.exit(subprocess.call([sys.executable, "-m", "acx", *sys.argv[1:]], timeout={SECONDS}))
+finally:
+    with open(".peak", "w") as file:
+        print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss, file=file)
+"""
 
 
-def cap():
-    resource.setrlimit(resource.RLIMIT_AS, (MEMORY_BYTES, MEMORY_BYTES))
-    resource.setrlimit(resource.RLIMIT_CPU, (SECONDS, SECONDS))
+class Outcome(NamedTuple):
+    code: int
+    said: str
+    seconds: float
+    kibibytes: int
+
+
+def run(arguments):
+    words = list(map(str, arguments))
+    words.insert(words.index("--") if "--" in words else len(words), "--json")
+    began = time.perf_counter()
+    done = subprocess.run(
+        [sys.executable, "-c", CAPPED, *words], stdin=subprocess.DEVNULL, capture_output=True, text=True
+    )
+    seconds = time.perf_counter() - began
+    return Outcome(done.returncode, done.stdout + done.stderr, seconds, int(Path(".peak").read_text()))
 
 
 def attempt(prepare, count):
-    """The exit code, what was printed, and the seconds."""
+    """The outcome of each command, up to the first that fails."""
+    outcomes = []
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
-        os.environ.update(GIT_ENVIRONMENT, ACX_CONFIG_DIR=f"{folder}/config")
-        command, began = [sys.executable, "-m", "acx", *prepare(count), "--json"], time.perf_counter()
-        done = subprocess.run(command, capture_output=True, text=True, preexec_fn=cap)
-        return done.returncode, done.stdout + done.stderr, time.perf_counter() - began
+        os.environ.update(GIT_ENVIRONMENT, no_proxy="*")
+        os.environ.update(ACX_CONFIG_DIR=f"{folder}/config", DOCKER_CONFIG=f"{folder}/docker")
+        given = prepare(count)
+        with closing((each for each in [given]) if isinstance(given, list) else given) as commands:
+            for arguments in commands:
+                outcomes.append(run(arguments))
+                if outcomes[-1].code:
+                    break
+    return outcomes
+
+
+def cost(outcomes):
+    seconds = " + ".join(f"{each.seconds:.1f}" for each in outcomes)
+    return f"{seconds} s and {max(each.kibibytes for each in outcomes) // 1024:,} MiB"
+
+
+def count_faults(name, limit):
+    at, past = attempt(limit.prepare, limit.value), attempt(limit.prepare, limit.value + 1)
+    print(f"{name}: {cost(at)} at {limit.value:,}; {cost(past)} past it", flush=True)
+    faults = 0
+    for (code, said, *_), expected in ((at[-1], (0, False)), (past[-1], (limit.code, True))):
+        if (code, limit.refusal in said) != expected:
+            faults += 1
+            said = " ".join(said.split())
+            print(f"  WRONG, with exit code {code}: {said[:300]} [...] {said[-300:]}", flush=True)
+    return faults
 
 
 def main(names):
-    faults = 0
-    for name in names or LIMITS:
-        limit, prepare = LIMITS[name]
-        (code, said, seconds), (refusal, why, refusing) = attempt(prepare, limit), attempt(prepare, limit + 1)
-        print(f"{name}: {seconds:.1f} s at {limit:,}, and {refusing:.1f} s past it", flush=True)
-        for is_right, output in ((code == 0, said), (refusal == 1 and "limit-exceeded" in why, why)):
-            if not is_right:
-                faults += 1
-                print(f"  WRONG: {' '.join(output.split())[:500]}", flush=True)
-    return faults
+    known = {name: Limit(*each) for area in AREAS.values() for name, each in area.items()}
+    chosen = [each for name in names or AREAS for each in AREAS.get(name, [name])]
+    return sum(count_faults(name, known[name]) for name in chosen)
 
 
 if __name__ == "__main__":
