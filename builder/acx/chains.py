@@ -92,6 +92,9 @@ def open_chain(
             raise RefusedError(BUSY("Another process is writing to this file.", file=str(path)))
         writer = ChainWriter(path, form, descriptor)
         if not writer.chain.entries:
+            # An empty file that was there already has its maker's mode.
+            if os.fstat(descriptor).st_mode & 0o066 & ~mode:
+                os.fchmod(descriptor, mode)
             _sync_folder(path.parent)
         yield writer
     finally:

@@ -196,3 +196,9 @@ def test_a_record_survives_another_system_s_line_ends(acx):
     start(acx, CHOICE)
     write(RECORD, b"\xef\xbb\xbf" + RECORD.read_bytes().replace(b"\n", b"\r\n"))
     assert replay(acx).code == 0
+
+
+def test_a_record_in_a_file_that_was_made_for_it_is_private_too(acx):
+    RECORD.touch()
+    RECORD.chmod(0o644)
+    assert (start(acx, flow("a>end")).code, RECORD.stat().st_mode & 0o777) == (0, 0o600)
