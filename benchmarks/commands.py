@@ -3,6 +3,7 @@
     .venv/bin/python benchmarks/commands.py SIZE[:REGISTRY]...
 
 A size is the nodes of a workflow, the seats of a graph, and the files of a cartridge, at 25 KB each.
+It is also the versions of an identity, and the held-out tasks of a benchmark, which has at least 120.
 With a registry, the commands on a registry or its site work on a copy of that one.
 """
 
@@ -21,6 +22,8 @@ from contextlib import chdir
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+
+from commands_extras import identity_journey, level_journey, oci_journey
 
 ACX = Path(sys.executable).with_name("acx")
 GIT = ["git", "-c", "user.name=Benchmark", "-c", "user.email=benchmark@example.org", "-c", "gc.auto=0"]
@@ -184,6 +187,9 @@ def journey(size: int, site: str) -> Iterator[tuple[str, str]]:
     yield "outdated", f"outdated {skills}"
     yield "install, an update", f"install b.acx {skills}"
     yield "uninstall", f"uninstall {PUBLISHER}/agent {skills}"
+    yield from level_journey(size)
+    yield from oci_journey()
+    yield from identity_journey(size)
 
 
 class QuietHandler(SimpleHTTPRequestHandler):
@@ -196,6 +202,7 @@ def measure(size: int, registry: Path | None) -> dict[str, float]:
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
         shutil.copytree(registry, "registry") if registry else os.mkdir("registry")
         environment = os.environ | {"ACX_CONFIG_DIR": f"{folder}/config", "PYTHONDONTWRITEBYTECODE": ""}
+        environment |= {"ACX_KEY_PASSPHRASE": "only for timing", "DOCKER_CONFIG": folder, "no_proxy": "*"}
         with ThreadingHTTPServer(("127.0.0.1", 0), partial(QuietHandler, directory="site")) as server:
             threading.Thread(target=server.serve_forever, daemon=True).start()
             for name, line in journey(size, f"http://127.0.0.1:{server.server_port}/"):
