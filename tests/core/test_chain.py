@@ -152,6 +152,14 @@ def test_a_writer_removes_a_torn_line(tmp_path, tail):
     assert path.read_bytes() == b"".join(SIGNED[:3])
 
 
+@pytest.mark.parametrize("between", [b"\r", b" "])
+def test_a_writer_keeps_entries_that_have_lost_their_line_ends(tmp_path, between):
+    (path := tmp_path / "log").write_bytes(joined := b"".join(SIGNED).replace(b"\n", between))
+    with pytest.raises(RefusedError), open_chain(path, LOG) as writer:
+        writer.append({})
+    assert path.read_bytes() == joined
+
+
 def test_a_writer_keeps_a_whole_entry_that_lacks_its_line_end(tmp_path):
     (path := tmp_path / "log").write_bytes(SIGNED[0].rstrip())
     with open_chain(path, LOG) as writer:

@@ -140,7 +140,10 @@ def is_chain(form: ChainFormat, data: bytes) -> bool:
 
 def _is_torn(form: ChainFormat, position: int, line: bytes) -> bool:
     """Whether a line without an end is the start of the next entry. Any other text is someone's own."""
-    start = b'{"format":"%b","index":%d,' % (form.name.encode(), position)
+    start, following = (b'{"format":"%b","index":%d,' % (form.name.encode(), position + n) for n in (0, 1))
+    # Whole entries that have lost their line ends must not be removed as one unfinished line.
+    if following in line:
+        return False
     # After a power cut, some disks give zeros for what they had not yet written.
     if not start.startswith(line.rstrip(b"\0")[: len(start)]):
         return False
