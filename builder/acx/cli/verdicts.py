@@ -31,12 +31,25 @@ def add_trust(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def verdict_on_file(options: argparse.Namespace, *, digest: str | None = None) -> Verdict:
+def verdict_on_file(options: argparse.Namespace) -> Verdict:
+    return _verdict_and_trust(options, ANYTHING)[0]
+
+
+def verdict_and_level(
+    options: argparse.Namespace, digest: str | None = None
+) -> tuple[Verdict, "Level | None"]:
+    """There is no level unless it is an accepted cartridge, and the registry is a folder with levels."""
+    verdict, trust = _verdict_and_trust(options, Expected(digest))
+    levels = read_levels(options.registry, trust) if verdict.ok and verdict.kind is CARTRIDGE else None
+    return verdict, levels.of(verdict.accept()) if levels else None
+
+
+def _verdict_and_trust(options: argparse.Namespace, expected: Expected) -> tuple[Verdict, TrustRegistry]:
     try:
         trust = read_trust(options.registry)
     except RefusedError as error:
-        return unreadable(error.findings)
-    return verdict_on_path(options.file, KINDS.get(options.kind), trust, Expected(digest))
+        return unreadable(error.findings), NO_TRUST
+    return verdict_on_path(options.file, KINDS.get(options.kind), trust, expected), trust
 
 
 def verdict_on_path(
@@ -71,18 +84,12 @@ def verdict_on_bytes(
     )
 
 
-def level_of(verdict: Verdict, registry: str | None) -> "Level | None":
-    """None unless it is an accepted cartridge, and the registry is a folder with levels."""
-    levels = read_levels(registry) if verdict.ok and verdict.kind is CARTRIDGE else None
-    return levels.of(verdict.accept()) if levels else None
-
-
-def read_levels(path: str | Path | None) -> "Levels | None":
+def read_levels(path: str | Path | None, trust: TrustRegistry | None = None) -> "Levels | None":
     if path is None or not _has_levels(path):
         return None
     from acx.registry.levels import levels_in
 
-    return levels_in(Path(path), read_trust(str(path)), now())
+    return levels_in(Path(path), trust or read_trust(str(path)), now())
 
 
 def _has_levels(path: str | Path) -> bool:

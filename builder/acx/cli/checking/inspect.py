@@ -3,7 +3,7 @@
 import argparse
 
 from acx.cli.output import findings_json, print_fields, print_findings, print_json
-from acx.cli.verdicts import add_verdict_options, level_of, verdict_on_file
+from acx.cli.verdicts import add_verdict_options, verdict_and_level
 from acx.core.summary import detail_lines, summarise
 
 configure = add_verdict_options
@@ -11,7 +11,7 @@ configure = add_verdict_options
 
 def run(options: argparse.Namespace) -> bool:
     """Succeeds for any file that can be read, whatever the state of its signature."""
-    verdict = verdict_on_file(options)
+    verdict, level = verdict_and_level(options)
     kind, examination, standing = verdict
     signer, card = examination.seal.signer, examination.card
     if kind is None or card is None:
@@ -23,7 +23,6 @@ def run(options: argparse.Namespace) -> bool:
         return False
     origin = {"digest": examination.digest, "publisher": signer and signer.publisher, "trust": standing.trust}
     about, details = summarise(kind, card, examination.content)
-    level = level_of(verdict, options.registry)
     details = level.applied_to(details) if level else details
     if options.json:
         signature = {"signed": examination.seal.state != "absent", "status": standing.status}

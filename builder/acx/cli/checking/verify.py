@@ -4,7 +4,7 @@ import argparse
 
 from acx.cli.common import add_digest
 from acx.cli.output import print_fields, print_findings, print_json, sentence
-from acx.cli.verdicts import add_verdict_options, level_of, verdict_on_file
+from acx.cli.verdicts import add_verdict_options, verdict_and_level
 from acx.cli.writing.lint import lint_json
 from acx.core.findings import JsonObject
 from acx.core.verify import TRUST_MEANINGS, Verdict
@@ -16,8 +16,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> bool:
-    verdict = verdict_on_file(options, digest=options.digest)
-    level = level_of(verdict, options.registry)
+    verdict, level = verdict_and_level(options, options.digest)
     if options.json:
         print_json(_to_json(verdict) | ({"level": level.to_json()} if level else {}))
         return verdict.ok
