@@ -114,6 +114,14 @@ def test_weak_keys_are_refused(point):
         read_public_key(PublicKey(point).pem)
 
 
+def test_a_signature_that_starts_with_a_weak_point_is_refused_on_every_platform():
+    weak = base64.b64encode((1).to_bytes(32, "little") + base64.b64decode(SIG)[32:]).decode()
+    work = verify(as_bytes(SIGNED).replace(SIG.encode(), weak.encode()), NO_TRUST, NOW)
+    with pytest.raises(StopIteration) as finished:
+        next(work)
+    assert [each.code for each in finished.value.value.findings] == ["bad-signature"]
+
+
 @pytest.mark.parametrize(
     ("answer", "trust"), [(True, "portable"), (False, "tampered"), (object(), "tampered")]
 )

@@ -6,7 +6,7 @@ from typing import Any
 
 from acx.core.canonical import bare_hex, canonical
 from acx.core.findings import Finding, JsonObject, JsonPath, RefusedError, Rule, quote
-from acx.core.keys import Checking, PublicKey, SignatureCheck, SigningKey, read_public_key
+from acx.core.keys import Checking, PublicKey, SigningKey, is_signed_by, read_public_key
 from acx.core.strict_json import read_object
 
 PAYLOAD_TYPE = "application/vnd.in-toto+json"
@@ -70,7 +70,7 @@ def check_signature(envelope: JsonObject, key: PublicKey, at: JsonPath = ()) -> 
     where = (*at, "signatures", 0, "sig")
     message = _signing_input(_decode(envelope["payload"], (*at, "payload")))
     signature = _decode(envelope["signatures"][0]["sig"], where)
-    if len(signature) != 64 or (yield SignatureCheck(key.raw, message, signature)) is not True:
+    if not (yield from is_signed_by(key, message, signature)):
         raise RefusedError(BAD_SIGNATURE(f"The signature was not made by the key {key.keyid}.", where))
 
 

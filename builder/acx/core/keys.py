@@ -51,6 +51,18 @@ Checking = Generator[SignatureCheck, bool, T]
 """Work that yields signature checks and is sent each answer, so a browser can await WebCrypto."""
 
 
+def is_signed_by(key: PublicKey, message: bytes, signature: bytes) -> Checking[bool]:
+    """Platforms disagree on a signature that starts with a weak point, so none of them is asked."""
+    if len(signature) != 64 or _is_weak_point(signature[:32]):
+        return False
+    return (yield SignatureCheck(key.raw, message, signature)) is True
+
+
+def _is_weak_point(encoded: bytes) -> bool:
+    y = int.from_bytes(encoded, "little") % 2**255
+    return y >= _FIELD_PRIME or y in _SMALL_ORDER_Y
+
+
 @lru_cache(maxsize=4096)
 def read_public_key(pem: str) -> PublicKey:
     """Parse an SPKI PEM key, or raise `ValueError` with a sentence that says why not."""
@@ -65,7 +77,6 @@ def read_public_key(pem: str) -> PublicKey:
         raise ValueError("The key is not an Ed25519 public key in PEM form.")
     raw = der.removeprefix(_SPKI_PREFIX)
     # Libraries accept these keys, though anyone can forge a signature under them.
-    y = int.from_bytes(raw, "little") % 2**255
-    if y >= _FIELD_PRIME or y in _SMALL_ORDER_Y:
+    if _is_weak_point(raw):
         raise ValueError("The key is a small-order or non-canonical point, which proves no possession.")
     return PublicKey(raw)

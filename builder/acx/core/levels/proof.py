@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from acx.core.canonical import canonical
 from acx.core.findings import JsonObject, RefusedError, Rule, quote
-from acx.core.keys import Checking, PublicKey, SignatureCheck, SigningKey
+from acx.core.keys import Checking, PublicKey, SigningKey, is_signed_by
 from acx.core.levels import multibase
 from acx.core.shapes import check_shape
 
@@ -39,8 +39,8 @@ def check_proof(secured: JsonObject, issuer: str, keys: Iterable[PublicKey]) -> 
     if options.get("@context", document.get("@context")) != document.get("@context"):
         raise RefusedError(BAD_PROOF("The proof's context is not the document's.", ("proof", "@context")))
     message_bytes = signing_input(document, options)
-    for key in keys if len(signature) == 64 else ():
-        if (yield SignatureCheck(key.raw, message_bytes, signature)) is True:
+    for key in keys:
+        if (yield from is_signed_by(key, message_bytes, signature)):
             return key
     message = f"No accepted key of {quote(issuer)} signed this content."
     raise RefusedError(BAD_PROOF(message, ("proof", "proofValue")))
