@@ -16,7 +16,8 @@ from typing import NamedTuple
 
 from acx.core.canonical import canonical, digest_of
 from acx.core.findings import Finding, JsonObject, RefusedError, Rule, quote
-from acx.core.keys import Checking, PublicKey, SignatureCheck, SigningKey, read_public_key
+from acx.core.keys import Checking, PublicKey, SigningKey, is_signed_by, read_public_key
+from acx.core.lines import filled_lines
 from acx.core.shapes import check_shape
 from acx.core.strict_json import NOT_UTF8, SYNTAX, read_object
 
@@ -104,11 +105,9 @@ def read_chain(
     """
     entries: list[Entry] = []
     size, warnings = len(data), []
-    lines = data.removeprefix(codecs.BOM_UTF8).split(b"\n")
-    for number, line in enumerate(lines, 1):
-        if not line.strip():
-            continue
-        if number == len(lines) and _is_torn(form, len(entries), line):
+    unended = data.count(b"\n") + 1
+    for number, line in filled_lines(data):
+        if number == unended and _is_torn(form, len(entries), line):
             size -= len(line)
             warnings.append(TORN("The last line is unfinished, and does not count.")._replace(line=number))
             break
@@ -188,7 +187,7 @@ def _read_signer(form: ChainFormat, written: JsonObject) -> Checking[PublicKey]:
         written["signer"] != key.pem
         or not isinstance(signature, str)
         or not _SIGNATURE.fullmatch(signature)
-        or (yield SignatureCheck(key.raw, message, bytes.fromhex(signature))) is not True
+        or not (yield from is_signed_by(key, message, bytes.fromhex(signature)))
     ):
         raise RefusedError(FORGED(f"The entry names the key {key.keyid}, which did not sign it."))
     return key

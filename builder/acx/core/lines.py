@@ -1,0 +1,16 @@
+"""Walk a file of JSON Lines."""
+
+import codecs
+import re
+from collections.abc import Iterator
+
+_LINE = re.compile(rb"\S.*")
+
+
+def filled_lines(data: bytes) -> Iterator[tuple[int, bytes]]:
+    """Those that are not blank, each with its number. A list of all could take nine times the memory."""
+    number, end = 1, len(codecs.BOM_UTF8) * data.startswith(codecs.BOM_UTF8)
+    for found in _LINE.finditer(data, end):
+        number += data.count(b"\n", end, found.start())
+        start, end = max(data.rfind(b"\n", end, found.start()) + 1, end), found.end()
+        yield number, data[start:end]
