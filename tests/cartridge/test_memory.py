@@ -204,6 +204,8 @@ def test_a_cartridge_is_not_replaced_while_a_host_has_changes_in_its_write_ahead
         before = Path("a.acx").read_bytes()
         assert export(acx, "source").codes == ["cartridge-in-use"]
         assert apart("-m", "acx", "lance", "a.acx", "--json")["findings"][0]["code"] == "cartridge-in-use"
+        assert acx("verify", "a.acx", "--json").codes == ["cartridge-in-use"]
+        assert acx("strip", "a.acx", "b.acx", "--json").codes == ["cartridge-in-use"]
         assert Path("a.acx").read_bytes() == before
     assert export(acx, "source").codes == ["would-overwrite"]
 

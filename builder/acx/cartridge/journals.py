@@ -11,8 +11,8 @@ IN_USE = Rule(
 )
 
 
-def refuse_if_in_use(cartridge: Path) -> None:
-    """Before a cartridge is replaced: its journal's changes would be lost, or applied to the new file."""
+def refuse_if_in_use(cartridge: str | Path) -> None:
+    """A host would read what no verdict covers, and to replace the file would lose the changes."""
     for suffix in ("-wal", "-journal"):
         if os.path.isfile(journal := os.path.realpath(cartridge) + suffix):
             with open(journal, "rb") as file:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from acx import ed25519
+from acx.cartridge.journals import refuse_if_in_use
 from acx.cli.common import add_file, add_json, now
 from acx.core import limits
 from acx.core.findings import JsonObject, RefusedError, in_file, naming_file
@@ -67,6 +68,7 @@ def read_artifact(path: str, limit: int) -> bytes:
     if os.path.isdir(path):
         remedy = "Name a signed file. `acx export` makes one of a folder of skills."
         raise RefusedError(FILE_ERROR("This is a folder.", file=path, remedy=remedy))
+    refuse_if_in_use(path)
     return read_file(path, limit)
 
 

@@ -5,7 +5,7 @@ import argparse
 from acx.cli.common import add_file
 from acx.cli.distributing.oci import about, add_connection, connected
 from acx.cli.output import findings_json, print_fields, print_findings, print_json
-from acx.cli.verdicts import origin_of, read_trust, verdict_on_bytes
+from acx.cli.verdicts import origin_of, read_artifact, read_trust, verdict_on_bytes
 from acx.core import limits
 from acx.core.findings import Finding, RefusedError, Rule, in_file
 from acx.core.kinds import CARTRIDGE
@@ -33,7 +33,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> bool:
     with about("REF"):
         target = read_reference(options.reference)
-    data = read_file(options.file, CARTRIDGE.max_bytes)
+    data = read_artifact(options.file, CARTRIDGE.max_bytes)
     artifact = verdict_on_bytes(data, options.file, CARTRIDGE, read_trust(options.registry)).accept()
     warnings = check_leaks(artifact, data)
     attachments = list(embedded_attachments(artifact, warnings))

@@ -7,7 +7,7 @@ from acx import ed25519
 from acx.cli.common import add_json, now
 from acx.cli.exchanges import add_source, open_exchange
 from acx.cli.output import findings_json, print_fields, print_findings, print_json
-from acx.cli.verdicts import verdict_on_bytes, verdict_on_path
+from acx.cli.verdicts import read_artifact, verdict_on_bytes, verdict_on_path
 from acx.core.findings import Rule
 from acx.core.kinds import CARTRIDGE
 from acx.core.levels.credential import MAX_BYTES, SUFFIX, is_credential, read_credential
@@ -78,7 +78,7 @@ def run(options: argparse.Namespace) -> bool:
 
 def _read_files(options: argparse.Namespace, trust: TrustRegistry) -> tuple[Accepted, dict[str, bytes]]:
     """The cartridge and the credential, in either order."""
-    first = read_file(options.file, CARTRIDGE.max_bytes)
+    first = read_artifact(options.file, CARTRIDGE.max_bytes)
     if not (options.file.endswith(SUFFIX) or is_credential(first)):
         cartridge = verdict_on_bytes(first, options.file, CARTRIDGE, trust).accept()
         return cartridge, {options.other: read_file(options.other, MAX_BYTES)} if options.other else {}

@@ -10,11 +10,11 @@ from acx.cartridge.journals import refuse_if_in_use
 from acx.cartridge.vectors import DATASET, dataset_in, make_dataset, with_dataset
 from acx.cli.common import add_file, add_json
 from acx.cli.output import print_fields, print_json
-from acx.cli.verdicts import add_trust, read_trust, verdict_on_bytes
+from acx.cli.verdicts import add_trust, read_artifact, read_trust, verdict_on_bytes
 from acx.core.findings import RefusedError
 from acx.core.kinds import CARTRIDGE
 from acx.core.verify import Expected
-from acx.files import WOULD_OVERWRITE, read_file, write_file
+from acx.files import WOULD_OVERWRITE, write_file
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -28,7 +28,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> bool:
     path, trust = Path(options.file), read_trust(options.registry)
-    data = read_file(path, CARTRIDGE.max_bytes)
+    data = read_artifact(options.file, CARTRIDGE.max_bytes)
     package = verdict_on_bytes(data, options.file, CARTRIDGE, trust).accept().content
     files, rows = make_dataset(package), len(package.container.tables["memory"])
     image = with_dataset(data, files, rows)
