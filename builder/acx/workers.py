@@ -1,6 +1,7 @@
 """Spread work over processes, keeping results in the order of their inputs."""
 
 import errno
+import gc
 import os
 import signal
 import sys
@@ -103,6 +104,8 @@ def _start_worker(work: Callable[[Any], Any]) -> None:
 
     global _work
     _work = work
+    # To look for garbage among the parent's objects would copy every page of them.
+    gc.freeze()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
 
     def exit_with_parent() -> None:

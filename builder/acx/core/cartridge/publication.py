@@ -105,7 +105,8 @@ def _scan(package: Package) -> list[Finding]:
 
 def _scan_raw_bytes(rom: Rom, data: bytes) -> list[Finding]:
     """Deleted text lingers inside live pages, and unsigned columns can hold anything."""
-    text = data.replace(bytes(64), b"\0").decode("latin-1")
+    # Most of a small database is zeros.
+    text = re.sub(b"\0\0\0\0+", b"\0", data).decode("latin-1")
     traces = {text[each.start : each.start + 16]: _leaked(each.rule) for each in find_known_shapes(text)}
     for pattern in _SAVE_TRACES:
         traces |= dict.fromkeys(re.findall(pattern, text), _DELETED_SAVE_DATA)
