@@ -8,9 +8,9 @@ from typing import Any
 
 _SORTED = json.JSONEncoder(ensure_ascii=False, allow_nan=False, sort_keys=True, separators=(",", ":"))
 # In a masked text, the signs of what a quick encoder writes otherwise than RFC 8785: an exponent, a
-# whole float, a NaN written as null, and a character beyond U+FFFF, which sorts differently in UTF-16.
+# whole float, and a character beyond U+FFFF, which sorts differently in UTF-16.
 _MASK = bytes.maketrans(b"23456789-]}\xf1\xf2\xf3\xf4", b"11111111+,,\xf0\xf0\xf0\xf0")
-_NEEDS_CARE = (b"0e+", b"1e+", b".0,", b"null,", b"\xf0")
+_NEEDS_CARE = (b"0e+", b"1e+", b".0,", b"\xf0")
 _ZEROS = bytes.maketrans(b"0", b"1")
 _LONG_NUMBER = b"1" * 16
 """It may be near 2^53."""
@@ -38,8 +38,11 @@ def canonical(value: Any) -> bytes:
         data = _quick_encoder(value)
         masked = data.translate(_MASK) + b","
         if not any(map(masked.__contains__, _NEEDS_CARE)) and _LONG_NUMBER not in masked.translate(_ZEROS):
+            # orjson writes a NaN as null. The standard encoder refuses it, and is still quick.
+            if _quick_encoder is not _standard_encoder and b"null," in masked:
+                _SORTED.encode(value)
             return data
-    except TypeError:
+    except (TypeError, ValueError):
         pass
     import rfc8785
 

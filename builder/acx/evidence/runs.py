@@ -22,7 +22,7 @@ def digest_of_command(argv: Sequence[str]) -> str:
 def digest_of_texts(value: object) -> str:
     """The digest of the canonical form. Only for JSON with no numbers, and ASCII member names.
 
-    `canonical` cannot know that, and takes its slow way for the nulls in every state.
+    `canonical` cannot know that, and would encode every state twice to check its nulls.
     """
     return digest_of(orjson.dumps(value, option=orjson.OPT_SORT_KEYS))
 
