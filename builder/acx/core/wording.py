@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 from typing import Any
 
 from acx.core.findings import JsonObject
@@ -24,8 +25,9 @@ def capital(text: str) -> str:
 
 
 def slug(text: str) -> str:
-    """Lowercase words joined by hyphens, in at most 64 characters. It may be empty."""
-    return "-".join(re.findall("[a-z0-9]+", text.lower()))[:64].rstrip("-")
+    """Lowercase words without accents, joined by hyphens, in at most 64 characters. It may be empty."""
+    unaccented = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", text.lower()))
+    return "-".join(re.findall("[a-z0-9]+", unaccented))[:64].rstrip("-")
 
 
 def duration(milliseconds: int) -> str:
