@@ -52,6 +52,14 @@ def test_the_featured_or_the_named_version_is_installed_and_outdated_follows_it(
     assert outdated(acx).json["cartridges"][0]["newer"] is None
 
 
+def test_outdated_looks_in_every_hosts_folder(acx, site, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    assert acx("install", f"{KIT}@1.0.0", "--from", site, "--host", "codex").code == 0
+    [row] = acx("outdated", "--json").json["cartridges"]
+    assert (row["newer"], row["folder"]) == ("1.1.0+b.1", str(tmp_path / ".codex/skills"))
+    assert acx("outdated", "--host", "claude", "--json").json["cartridges"] == []
+
+
 @pytest.mark.parametrize(
     ("name", "code"),
     [

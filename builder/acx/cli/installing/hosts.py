@@ -2,7 +2,7 @@
 
 import argparse
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
 from acx.cartridge.swap import settle
@@ -16,10 +16,9 @@ _SKILLS = {
 }
 
 
-def add_skills_folder(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--host", choices=_SKILLS, default="claude", help="claude (the default), codex, cursor or generic"
-    )
+def add_skills_folder(parser: argparse.ArgumentParser, default: str | None = "claude") -> None:
+    names = f"claude, codex, cursor or generic (default: {default or 'all'})"
+    parser.add_argument("--host", choices=_SKILLS, default=default, help=names)
     parser.add_argument(
         "--skills-dir", metavar="DIR", type=_folder, help="the skills folder, instead of the host's"
     )
@@ -31,10 +30,20 @@ def _folder(text: str) -> Path:
     return Path(text)
 
 
+def skills_folders(options: argparse.Namespace) -> list[Path]:
+    """Every host's, unless one is named."""
+    named = options.skills_dir or _SKILLS.get(options.host)
+    return [Path(each).expanduser() for each in ([named] if named else _SKILLS.values())]
+
+
+def skills_folder(options: argparse.Namespace) -> AbstractContextManager[Path]:
+    [folder] = skills_folders(options)
+    return settled(folder)
+
+
 @contextmanager
-def skills_folder(options: argparse.Namespace) -> Iterator[Path]:
+def settled(folder: Path) -> Iterator[Path]:
     """Locked, and with any change that a killed command left half made brought to its end."""
-    folder = Path(options.skills_dir or _SKILLS[options.host]).expanduser()
     with lock_for(folder):
         settle(folder)
         yield folder

@@ -8,7 +8,7 @@ from acx.cartridge.install import REPUBLISHED
 from acx.cartridge.record import read_record
 from acx.cli.common import add_json
 from acx.cli.exchanges import add_source, open_exchange, read_coordinate
-from acx.cli.installing.hosts import add_skills_folder, skills_folder
+from acx.cli.installing.hosts import add_skills_folder, settled, skills_folders
 from acx.cli.output import findings_json, print_findings, print_json, print_line, print_table
 from acx.core.coordinates import precedence
 from acx.core.findings import Finding, JsonObject, RefusedError, has_errors
@@ -21,14 +21,16 @@ _LEAVE_IT = "Install another version, or uninstall it."
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add_source(parser, "the Exchange to ask (default: the one that each came from)")
-    add_skills_folder(parser)
+    add_skills_folder(parser, default=None)
     add_json(parser)
 
 
 def run(options: argparse.Namespace) -> bool:
     """A newer version is no failure. A withdrawal is, and so is an Exchange that cannot be asked."""
-    with skills_folder(options) as folder:
-        record = read_record(folder)
+    records = {}
+    for folder in skills_folders(options):
+        with settled(folder):
+            records[str(folder)] = read_record(folder)
 
     @cache
     def connect(address: str) -> tuple[Exchange, TrustRegistry] | RefusedError:
@@ -40,7 +42,8 @@ def run(options: argparse.Namespace) -> bool:
 
     findings: list[Finding] = []
     rows = [
-        _row(name, entry, options.source or entry["from"], connect, findings)
+        _row(name, entry, options.source or entry["from"], connect, findings) | {"folder": folder}
+        for folder, record in records.items()
         for name, entry in record.items()
     ]
     findings = list(dict.fromkeys(findings))
@@ -52,7 +55,7 @@ def run(options: argparse.Namespace) -> bool:
         )
         print_findings(findings, to_stderr=True)
     else:
-        print_line(f"Nothing is installed in {folder}.")
+        print_line(f"Nothing is installed in {', '.join(records)}.")
     return not has_errors(findings)
 
 
