@@ -2,6 +2,7 @@
 
 import json
 import tempfile
+import unicodedata
 from codecs import BOM_UTF8
 from pathlib import Path
 
@@ -150,3 +151,33 @@ def test_a_status_for_no_version_lists_the_versions(acx, registry, version):
         "status", "withdraw", f"{PUBLISHER}/baker{version}", "--reason", "It burns the bread.", "--json"
     )
     assert remedy(result) == "Name one of these after an @: 1.0.0."
+
+
+def test_a_status_for_a_misspelt_id_suggests_the_right_one(acx, registry):
+    result = acx("status", "withdraw", f"{PUBLISHER}/bakr@1.0.0", "--reason", "It burns it.", "--json")
+    assert remedy(result) == 'Did you mean "baker"?'
+
+
+def test_a_short_reason_is_blamed_on_its_option(acx, registry):
+    result = acx("status", "withdraw", f"{PUBLISHER}/baker@1.0.0", "--reason", "Old")
+    assert result.err.startswith("--reason: error:")
+
+
+@pytest.mark.parametrize("form", ["NFC", "NFD"])
+def test_an_id_drops_accents_and_keeps_their_letters(acx, form):
+    folder = Path(author(knead="Fold.\n")).rename(unicodedata.normalize(form, "Pâte d'été"))
+    assert acx("export", folder, "--publisher", PUBLISHER, "--json").json["path"] == "pate-d-ete-1.0.0.acx"
+
+
+def test_a_setting_at_the_end_of_the_file_is_said_to_be_under_a_table(acx, registry):
+    write(Path("acx.toml"), '[accept]\nnew_publishers = true\ntitle = "Agents"\n')
+    assert remedy(acx("build", "--json")).endswith("move it above [accept].")
+
+
+def test_a_command_inside_the_registry_names_the_folder_above(acx, registry, monkeypatch):
+    monkeypatch.chdir(registry)
+    assert remedy(acx("build", "--json")) == f"Run this in {registry.parent}, which has one."
+
+
+def test_a_remix_of_a_coordinate_asks_for_the_exchange(acx):
+    assert remedy(acx("init", "--remix", f"{PUBLISHER}/bake-bread", "--json")).endswith("with --from.")

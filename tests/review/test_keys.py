@@ -73,6 +73,12 @@ def test_key_history_only_grows(acx, review):
     assert review().faults == ["key-history-rewritten"]
 
 
+def test_a_recovery_that_is_asked_for_twice_is_recorded_once(acx, review):
+    for _ in range(2):
+        assert rotate(acx, 3, 2, "--lost", "The laptop was lost.").code == 0
+    assert (REGISTRY / "key-ledger.json").read_text().count('"recovery"') == 1
+
+
 def test_a_recovery_is_a_change_of_its_own(acx, review):
     assert rotate(acx, 3, 2, "--lost", "The laptop was lost.").code == 0
     publish(REGISTRY, NEXT, key=OTHER_KEY)

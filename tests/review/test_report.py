@@ -12,6 +12,7 @@ from support.registries import publish, write
 from support.repositories import REGISTRY, commit
 
 PIECES = ["\n", "\r", "\u2028", " ", "`", "```", "## forged", "@team", "#12", "::error::", "##[error]", "<b>"]
+PIECES += ["`@team <b>`", "` `"]
 PIECES += ["[a](https://example.org)", "www.example.org", "*", '"', "\\", "word", ".", "%0A", "|", "-", "1."]
 FORGERY = "".join(f"{piece}\n{piece} " for piece in PIECES[3:])
 
@@ -57,6 +58,12 @@ def test_no_text_becomes_markup(texts):
     packet = Packet.empty()
     packet.what_changed.append(Item("code", f"It says {text}", file, None, old, new, [detail]))
     assert_only_text(packet.to_markdown())
+
+
+def test_a_remedys_command_is_one_piece_of_code():
+    packet = Packet.empty()
+    packet.what_changed.append(Item("code", "Use `acx trust rotate`, and wait."))
+    assert "- Use `acx trust rotate`, and wait.\n" in packet.to_markdown()
 
 
 def test_a_huge_report_fits_a_job_summary():

@@ -1,6 +1,7 @@
 """Options and steps of the commands that read an Exchange."""
 
 import argparse
+import os
 from contextlib import suppress
 from ipaddress import ip_address
 from pathlib import Path
@@ -60,6 +61,12 @@ def add_allow_withdrawn(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--allow-withdrawn", action="store_true", help="take a version that the Exchange has withdrawn"
     )
+
+
+def refuse_coordinate_as_file(name: str) -> None:
+    if "/" in name and not os.path.lexists(name) and not name.endswith((".acx", ".json")):
+        remedy = "To take it from an Exchange, give PUBLISHER/ID, and the Exchange's address with --from."
+        raise RefusedError(BAD_COORDINATE("There is no such file.", file=name, remedy=remedy))
 
 
 def open_exchange(address: str, *, plain_http: bool) -> "Exchange":
@@ -128,7 +135,7 @@ def _trust_of(exchange: "Exchange") -> TrustRegistry:
         return exchange.trust()
     except RefusedError as error:
         if (finding := error.findings[0]).remedy == NOT_FOUND.remedy:
-            remedy = "Give --from the Exchange's home address, not that of a page in it."
+            remedy = "Give --from the Exchange's home address, or the folder that `acx build` wrote."
             raise RefusedError(finding._replace(remedy=remedy)) from None
         raise
 

@@ -26,5 +26,5 @@ def keep(options: argparse.Namespace, change: Callable[[Upkeep], tuple[Files, Js
     if options.json:
         print_json({"ok": True, **report})
     else:
-        print_fields(report)
+        print_fields(report if files else report | {"wrote": "nothing; this is on record already"})
     return True

@@ -115,15 +115,18 @@ def _headline(item: Item) -> str:
 def _prose(text: str) -> str:
     """Only plain words stay plain. All else is code, where nothing is a mention, a link or markup."""
     pieces: list[tuple[bool, str]] = []
-    for word in re.findall(r'"(?:[^"\\]|\\.)*"\S*|\S+', one_line(text)):
+    for word in re.findall(r'(?:"(?:[^"\\]|\\.)*"|`[^`]+`)\S*|\S+', one_line(text)):
         is_plain = bool(_PLAIN_WORD.fullmatch(word))
         if pieces and not is_plain and not pieces[-1][0]:
             word = f"{pieces.pop()[1]} {word}"
         pieces.append((is_plain, word))
-    return " ".join(
-        word if is_plain else _code(word.rstrip(".,:") or word) + word[len(word.rstrip(".,:") or word) :]
-        for is_plain, word in pieces
-    )
+    return " ".join(word if is_plain else _code_before_stop(word) for is_plain, word in pieces)
+
+
+def _code_before_stop(words: str) -> str:
+    """A remedy's command comes in backticks already."""
+    text = words.rstrip(".,:") or words
+    return (text if re.fullmatch("`[^`]+`", text) else _code(text)) + words[len(text) :]
 
 
 def _code(text: str) -> str:

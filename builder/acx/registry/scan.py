@@ -54,7 +54,9 @@ class Scan(NamedTuple):
 
 def require_registry(root: Path) -> None:
     if not root.is_dir():
-        raise RefusedError(NO_REGISTRY("There is no registry folder here.", file=str(root)))
+        above = next((each for each in Path.cwd().parents if (each / root).is_dir()), None)
+        remedy = f"Run this in {above}, which has one." if above else ""
+        raise RefusedError(NO_REGISTRY("There is no registry folder here.", file=str(root), remedy=remedy))
     inner = root / "registry"
     if (
         (root / ".git").exists()

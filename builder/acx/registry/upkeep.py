@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from pathlib import Path
 
 from acx.core.coordinates import Coordinate
-from acx.core.findings import JsonObject, RefusedError, Rule, has_errors
+from acx.core.findings import Finding, JsonObject, RefusedError, Rule, has_errors, suggest
 from acx.core.instants import parse_instant
 from acx.core.keys import PublicKey, SigningKey
 from acx.core.kinds import KINDS
@@ -198,20 +198,7 @@ class Upkeep:
                 UNKNOWN_TARGET(f"{name} is the name of several kinds.", remedy="Say which with --kind.")
             )
         if not found:
-            versions = [
-                each.version
-                for series in candidates
-                for each in self.holdings.published(KINDS[series.kind], name.publisher, name.id)
-            ]
-            message = (
-                f"The registry has no {name}." if name.version else f"No version of {name.name} is given."
-            )
-            remedy = (
-                f"Name one of these after an @: {', '.join(versions[-10:])}."
-                if versions
-                else "Give it as PUBLISHER/ID@VERSION."
-            )
-            raise RefusedError(UNKNOWN_TARGET(message, remedy=remedy))
+            raise RefusedError(self._not_found(name, candidates))
         [((kind, publisher, artifact_id, version), digest)] = found
         return {
             "artifactType": kind,
@@ -220,6 +207,23 @@ class Upkeep:
             "version": version,
             "digest": digest,
         }
+
+    def _not_found(self, name: Coordinate, candidates: list[Coordinate]) -> Finding:
+        versions = [
+            each.version
+            for series in candidates
+            for each in self.holdings.published(KINDS[series.kind], name.publisher, name.id)
+        ]
+        if versions:
+            message = (
+                f"The registry has no {name}." if name.version else f"No version of {name.name} is given."
+            )
+            return UNKNOWN_TARGET(
+                message, remedy=f"Name one of these after an @: {', '.join(versions[-10:])}."
+            )
+        ids = sorted({each.id for each in self.holdings.of_publisher(name.publisher)})
+        remedy = f"That publisher has {', '.join(ids[:10])}." if ids else "Check the publisher's name."
+        return UNKNOWN_TARGET(f"The registry has no {name.name}.", remedy=suggest(name.id, ids) or remedy)
 
     def _status_file(self, changes: list[tuple[JsonObject, JsonObject | None]]) -> Files:
         entries = {Coordinate.from_json(entry["artifact"]): entry for entry in self.ledgers.status.entries}
@@ -240,12 +244,14 @@ class Upkeep:
         cited = (name for entry in entries.values() for name in cited_by(entry))
         findings = check_shape("status", ledger) or read_status_ledger(data).check(dict.fromkeys(cited))
         if has_errors(findings):
-            raise RefusedError(
-                *(each._replace(path=each.path[2:], line=None, column=None) for each in findings)
-            )
+            raise RefusedError(*map(_at_option, findings))
         return {STATUS: data}
 
     def _key_file(self, event: JsonObject) -> Files:
+        """The ledger only grows, so a command that is given twice must not say the same twice."""
+        for last in self.ledgers.keys.about(event["publisherId"])[-1:]:
+            if last | {"at": self.time} == event:
+                return {}
         data = encode_json(KeyLedger([*self.ledgers.keys.events, event]).to_json())
         read_key_ledger(data)
         return {KEY_LEDGER: data}
@@ -256,3 +262,9 @@ class Upkeep:
             entries={**proven.entries, entry["keyid"]: entry}, about={**proven.about, "updatedAt": self.time}
         )
         return {TRUST_FILE: encode_json(updated.to_json())}
+
+
+def _at_option(finding: Finding) -> Finding:
+    """An entry's members come from the options of the same names."""
+    option = "".join(f"--{member}" for member in finding.path[2:3])
+    return finding._replace(file=option, path=(), line=None, column=None)

@@ -1,7 +1,6 @@
 """`acx install`."""
 
 import argparse
-import os
 import sys
 
 from acx.cartridge.install import (
@@ -16,11 +15,11 @@ from acx.cartridge.install import (
 )
 from acx.cli.common import add_digest, add_json
 from acx.cli.exchanges import (
-    BAD_COORDINATE,
     add_allow_withdrawn,
     add_source,
     download,
     open_exchange,
+    refuse_coordinate_as_file,
 )
 from acx.cli.installing.hosts import add_skills_folder, skills_folder
 from acx.cli.output import findings_json, print_fields, print_findings, print_json, print_line
@@ -99,13 +98,7 @@ def _obtain(options: argparse.Namespace) -> tuple[Accepted, list[Finding], str |
         exchange = open_exchange(options.source, plain_http=options.plain_http)
         _, cartridge, advice, _ = download(exchange, options.what, CARTRIDGE.name, options)
         return cartridge, advice, exchange.source.place("")
-    if (
-        not os.path.lexists(options.what)
-        and "/" in options.what
-        and not options.what.endswith(CARTRIDGE.suffix)
-    ):
-        remedy = "To install from an Exchange, give PUBLISHER/ID, and the Exchange's address with --from."
-        raise RefusedError(BAD_COORDINATE("There is no such file.", file=options.what, remedy=remedy))
+    refuse_coordinate_as_file(options.what)
     return (
         verdict_on_path(
             options.what, CARTRIDGE, read_trust(options.registry), Expected(options.digest)

@@ -12,7 +12,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
     status = _STATUSES[parser.prog.split()[-1]]
     parser.add_argument("name", metavar="PUBLISHER/ID@VERSION", help="the version")
     if status:
-        parser.add_argument("--reason", metavar="TEXT", required=True, help="what its page will say")
+        parser.add_argument(
+            "--reason",
+            metavar="TEXT",
+            required=True,
+            help="what its page will say, in 10 to 1,000 characters",
+        )
         parser.add_argument(
             "--successor",
             "--by",

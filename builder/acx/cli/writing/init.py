@@ -7,7 +7,7 @@ from pathlib import Path
 
 from acx.cartridge.scaffold import Files, agent_files, team_files
 from acx.cli.common import add_json
-from acx.cli.exchanges import add_source, download, open_exchange
+from acx.cli.exchanges import add_source, download, open_exchange, refuse_coordinate_as_file
 from acx.cli.output import print_fields, print_findings, print_json
 from acx.cli.verdicts import verdict_on_path
 from acx.core.documents.format import WRONG_KIND
@@ -114,6 +114,7 @@ def _remix(options: argparse.Namespace) -> tuple[Kind, JsonObject]:
         parent, source = found.artifact, found.address
         print_findings(found.advice, to_stderr=True)
     else:
+        refuse_coordinate_as_file(options.remix)
         parent = verdict_on_path(options.remix, kind, NO_TRUST).accept()
     if parent.kind.format is None or options.what == "agent":
         remedy = "For skills, install the cartridge into a folder, copy them out, and export those."

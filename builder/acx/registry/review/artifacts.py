@@ -22,7 +22,8 @@ from acx.registry.review.lookalikes import lookalikes
 from acx.registry.review.signers import Signers
 
 UNKNOWN_KEY = Rule(
-    "key-not-publishers", "Sign with the publisher's key. To change keys, use `acx trust rotate`."
+    "key-not-publishers",
+    "Sign with the publisher's key. To change keys, use `acx trust rotate`, with --lost if that key is gone.",
 )
 FALSE_PARENT = Rule("lineage-digest", "Name the digest that `acx inspect` gives for the parent.")
 SAME_PRECEDENCE = Rule("version-ambiguous", "Raise the version: build metadata does not order versions.")

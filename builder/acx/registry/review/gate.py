@@ -25,7 +25,8 @@ from acx.registry.review.snapshots import Edit, Merged, Snapshot
 from acx.registry.review.trial import index_findings
 
 IMMUTABLE = Rule(
-    "published-changed", "Put it back. Publish a new version, or withdraw this one with `acx status`."
+    "published-changed",
+    "Keep it as it was, and give the change a new version number. To withdraw it, use `acx status`.",
 )
 
 _NEEDS_A_PERSON = {WAIVED.code: ("refused by the scan", "waived"), PLACEHOLDER.code: (None, None)}
