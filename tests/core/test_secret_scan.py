@@ -56,6 +56,7 @@ def test_a_credential_blocks_and_is_never_echoed(text):
         "postgres://user:password@localhost/db",
         "https://user:${PASS}@example.org",
         "http://localhost:3000?email=a@example.org",
+        "IDAT://\ufffdk:Q7x9Lm@ ://k:Q\x037x9Lm@",
         "https://example.org/home/team/ and /users/search",
         f"{DIGEST} a-very-long-name-of-2026-with-many-words-in-it",
         "curl -u user:password a; curl --user me:$API_TOKEN2 b; docker run -u 1000:10000000 curl",

@@ -1,7 +1,7 @@
 """The limits on an OCI registry's answers, from a server on loopback."""
 
 import json
-import os
+import random
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -55,7 +55,8 @@ def token_bytes(count):
 
 def layer_bytes(count):
     """Pages have 1 KiB, so the cartridge is as large as fits. Past the limit, only its size is stated."""
-    pictures = {f"rom/skills/knead/{each}.png": b"\x89PNG" + os.urandom(MIB - 8_000) for each in range(256)}
+    noise = random.Random(0).randbytes
+    pictures = {f"rom/skills/knead/{each}.png": b"\x89PNG" + noise(MIB - 8_000) for each in range(256)}
     write(Path("a.acx"), cartridge(files=pictures if count == 256 * MIB else {}))
     with serving() as server:
         yield push(server)

@@ -35,8 +35,10 @@ _ASSIGNED = (
     r"""(?:(?P<quote>\\?["'`])(?P<quoted>[^\r\n"'`]{6,512}?)(?P=quote)|(?P<bare>[^\s"'`,;=]{6,512}))"""
     r"|(?i:bearer|(?<=--)(?:password|token|api-key)) (?P<argument>[\w.+/=-]{16,512})"
 )
+# No control characters: in a large picture, chance alone would spell the rest.
 _URL_CREDENTIAL = (
-    r"""://(?:(?P<user>[^/\s:@"']{0,256}+):(?!\d+[/?#])(?P<password>[^\s@"']{1,256}+)|(?P<token>\w{20,256}+))"""
+    r"""://(?:(?P<user>[^/\s:@"'\x00-\x1f\ufffd]{0,256}+):(?!\d+[/?#])"""
+    r"""(?P<password>[^\s@"'\x00-\x1f]{1,256}+)|(?P<token>\w{20,256}+))"""
     r"@(?!sha256:)"
 )
 _CURL_USER = r"""\s(?:-u|--user)[ =]?["']?[^\s:"']{1,256}+:([^\s"'`]{8,256})"""
