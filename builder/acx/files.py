@@ -2,7 +2,8 @@
 
 import os
 from collections.abc import Iterator, Mapping
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, contextmanager
+from io import BufferedWriter
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -94,12 +95,18 @@ def write_new(files: Mapping[Path, bytes]) -> None:
 
 
 def write_file(path: Path, data: bytes, *, mode: int = 0o666, overwrite: bool = True) -> None:
+    with writing(path, mode=mode, overwrite=overwrite) as file:
+        file.write(data)
+
+
+@contextmanager
+def writing(path: Path, *, mode: int = 0o666, overwrite: bool = True) -> Iterator[BufferedWriter]:
     """Write atomically. Without `overwrite`, an existing file raises `FileExistsError`."""
     temporary = path.with_name(f".acx-{os.urandom(6).hex()}.tmp")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with open(temporary, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
-            file.write(data)
+            yield file
             file.flush()
             os.fsync(file.fileno())
         # A link fails if the name is taken, even by a process that raced this one.

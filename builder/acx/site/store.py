@@ -6,9 +6,9 @@ import pickle
 import zlib
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
-from acx.files import write_file
+from acx.files import writing
 
 _FILES_KEPT = 8
 
@@ -20,23 +20,33 @@ class Store(NamedTuple):
     def load(self) -> Any:
         """None if the file is damaged, or was saved under another fingerprint."""
         with suppress(OSError):
-            with self.file.open("rb") as file:
-                header, data = file.readline(), file.read()
-            if header == self._header(data):
+            data, size = self.file.read_bytes(), len(self._trailer(0))
+            if data.endswith(self._trailer(zlib.crc32(memoryview(data)[:-size]))):
                 return _unpickle(data)
         return None
 
     def save(self, value: object) -> None:
         """A site is no worse for a cache that cannot be written."""
-        data = pickle.dumps(value, pickle.HIGHEST_PROTOCOL)
         with suppress(OSError):
             self.file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            write_file(self.file, self._header(data) + data, mode=0o600)
+            with writing(self.file, mode=0o600) as file:
+                # Streamed, since this is when a large build's memory peaks.
+                pickle.dump(value, summed := _Summed(file), pickle.HIGHEST_PROTOCOL)
+                file.write(self._trailer(summed.checksum))
             for unused in sorted(self.file.parent.iterdir(), key=os.path.getmtime)[:-_FILES_KEPT]:
                 unused.unlink()
 
-    def _header(self, data: bytes) -> bytes:
-        return b"%b %d\n" % (self.fingerprint, zlib.crc32(data))
+    def _trailer(self, checksum: int) -> bytes:
+        return b"\n%b %08x" % (self.fingerprint, checksum)
+
+
+class _Summed:
+    def __init__(self, file: BinaryIO) -> None:
+        self._file, self.checksum = file, 0
+
+    def write(self, data: bytes) -> None:
+        self.checksum = zlib.crc32(data, self.checksum)
+        self._file.write(data)
 
 
 def _unpickle(data: bytes) -> Any:
