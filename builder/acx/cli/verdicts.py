@@ -33,19 +33,21 @@ def add_trust(parser: argparse.ArgumentParser) -> None:
 
 
 def verdict_on_file(options: argparse.Namespace) -> Verdict:
-    return _verdict_and_trust(options, ANYTHING)[0]
+    return verdict_and_trust(options)[0]
 
 
 def verdict_and_level(
     options: argparse.Namespace, digest: str | None = None
 ) -> tuple[Verdict, "Level | None"]:
     """There is no level unless it is an accepted cartridge, and the registry is a folder with levels."""
-    verdict, trust = _verdict_and_trust(options, Expected(digest))
+    verdict, trust = verdict_and_trust(options, Expected(digest))
     levels = read_levels(options.registry, trust) if verdict.ok and verdict.kind is CARTRIDGE else None
     return verdict, levels.of(verdict.accept()) if levels else None
 
 
-def _verdict_and_trust(options: argparse.Namespace, expected: Expected) -> tuple[Verdict, TrustRegistry]:
+def verdict_and_trust(
+    options: argparse.Namespace, expected: Expected = ANYTHING
+) -> tuple[Verdict, TrustRegistry]:
     try:
         trust = read_trust(options.registry)
     except RefusedError as error:

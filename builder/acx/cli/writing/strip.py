@@ -6,7 +6,7 @@ from pathlib import Path
 from acx.cartridge.strip import strip
 from acx.cli.common import add_file, add_json
 from acx.cli.output import print_fields, print_json
-from acx.cli.verdicts import add_trust, read_trust, verdict_on_bytes, verdict_on_file
+from acx.cli.verdicts import add_trust, verdict_and_trust, verdict_on_bytes
 from acx.core.cartridge.publication import find_save_data
 from acx.core.findings import RefusedError
 from acx.core.kinds import CARTRIDGE
@@ -28,14 +28,12 @@ def run(options: argparse.Namespace) -> bool:
         options.misuse("give one file to write")
     out = options.path or options.out
     # A fault in the SAVE zone is no reason to keep it, so it is the copy that must be accepted.
-    verdict = verdict_on_file(options)
+    verdict, trust = verdict_and_trust(options)
     before = verdict.examination
     if not before.seal.signer:
         raise RefusedError(*verdict.findings)
     image = strip(before.content)
-    after = verdict_on_bytes(
-        image, options.file, CARTRIDGE, read_trust(options.registry), Expected(before.digest)
-    ).accept()
+    after = verdict_on_bytes(image, options.file, CARTRIDGE, trust, Expected(before.digest)).accept()
     write_new({out: image})
     removed = [finding.part for finding in find_save_data(before.content)]
     if options.json:
