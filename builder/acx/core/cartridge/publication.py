@@ -1,7 +1,7 @@
 """What a cartridge must also satisfy to be published: nothing private, and nothing hidden (SPEC 17.6)."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from struct import unpack_from
 
@@ -33,9 +33,7 @@ def check_publishable(package: Package, data: bytes) -> list[Finding]:
     scanned = _scan(package)
     if not has_errors(scanned):
         # SAVE data that is still there has been reported, and leaves the same traces.
-        scanned += [
-            each for each in _scan_raw_bytes(package.rom, data) if each.code == SECRET.code or not findings
-        ]
+        scanned += _scan_raw_bytes(package.rom, data, () if findings else _SAVE_TRACES)
     return capped(findings + scanned)
 
 
@@ -103,12 +101,12 @@ def _scan(package: Package) -> list[Finding]:
     return findings
 
 
-def _scan_raw_bytes(rom: Rom, data: bytes) -> list[Finding]:
+def _scan_raw_bytes(rom: Rom, data: bytes, save_traces: Iterable[str]) -> list[Finding]:
     """Deleted text lingers inside live pages, and unsigned columns can hold anything."""
     # Most of a small database is zeros.
     text = re.sub(b"\0\0\0\0+", b"\0", data).decode("latin-1")
     traces = {text[each.start : each.start + 16]: _leaked(each.rule) for each in find_known_shapes(text)}
-    for pattern in _SAVE_TRACES:
+    for pattern in save_traces:
         traces |= dict.fromkeys(re.findall(pattern, text), _DELETED_SAVE_DATA)
     records = (*rom.meta.values(), *rom.memory.values(), *rom.capabilities.values(), *rom.files)
     for trace, finding in islice(traces.items(), limits.FINDINGS_PER_CHECK):
